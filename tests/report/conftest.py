@@ -16,8 +16,7 @@ from ipd_tmle.intake.build import from_table
 from ipd_tmle.regimens.grid import estimate_grid
 from ipd_tmle.regimens.grid_tables import method_tables
 from ipd_tmle.regimens.options import grid_options
-from ipd_tmle.report.build import write_report
-from ipd_tmle.report.share import csv_text, mask
+from ipd_tmle.report.files import report_files, table_files
 from ipd_tmle.sensitivity.table import Analysed, sensitivity_tables
 from ipd_tmle.sensitivity.variants import variants
 from ipd_tmle.simulation import own_data
@@ -39,9 +38,10 @@ class Case:
     @cached_property
     def folder(self):
         """All that may be shared: the report, and the CSVs as the workflow writes them."""
-        write_report(self.tables, self.settings, PROVENANCE, self.scratch)
-        for name, table in mask(self.tables, self.settings.small_count).items():
-            (self.scratch / "tables" / f"{name}.csv").write_text(csv_text(table), encoding="utf-8")
+        files = report_files(self.tables, self.settings, PROVENANCE)
+        for name, content in (files | table_files(self.tables, self.settings.small_count)).items():
+            (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.scratch / name).write_bytes(content)
         return self.scratch
 
 

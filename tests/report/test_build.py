@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageColor
 
-from ipd_tmle.report.build import WORKBOOK
 from ipd_tmle.report.figures.style import ORANGE
+from ipd_tmle.report.files import WORKBOOK
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # between pandas and calamine
 

@@ -11,11 +11,10 @@ from matplotlib.text import Text
 
 from ipd_tmle.config.data import Outcome
 from ipd_tmle.report.blocks import pictures
-from ipd_tmle.report.build import sections
 from ipd_tmle.report.figures.heat_map import heat_map
 from ipd_tmle.report.figures.style import style
 from ipd_tmle.report.numbers import MINUS
-from ipd_tmle.report.page import Image, page
+from ipd_tmle.report.page import Image, page, sections
 from ipd_tmle.report.sections.summary import in_brief
 from ipd_tmle.report.view import View
 from ipd_tmle.simulation.scenario import Modifier

@@ -4,12 +4,20 @@ import base64
 import hashlib
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ipd_tmle.report.blocks import Section
 from ipd_tmle.report.numbers import counted
+from ipd_tmle.report.sections.data import data
+from ipd_tmle.report.sections.diagnostics import diagnostics
+from ipd_tmle.report.sections.findings import findings
+from ipd_tmle.report.sections.further import further
+from ipd_tmle.report.sections.methods import methods
+from ipd_tmle.report.sections.modification import modification
+from ipd_tmle.report.sections.regimens import regimens
+from ipd_tmle.report.sections.sensitivity import sensitivity
 from ipd_tmle.report.sections.summary import notices
 from ipd_tmle.report.share import masking_note
 from ipd_tmle.report.view import View
@@ -18,6 +26,13 @@ from ipd_tmle.report.view import View
 class Image(NamedTuple):
     title: str
     svg: bytes
+
+
+def sections(view: View, provenance: Mapping[str, Any]) -> list[Section]:
+    parts = (findings, modification, further, regimens, data, diagnostics, sensitivity)
+    return [
+        section for section in (*(part(view) for part in parts), methods(view, provenance)) if section.blocks
+    ]
 
 
 def page(view: View, sections: Sequence[Section], images: Mapping[str, Image]) -> str:

@@ -1,15 +1,13 @@
 """Tables as the files that may be shared."""
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import pandas as pd
 
 from ipd_tmle.describe.tables import describe
 from ipd_tmle.intake.build import Intake
-from ipd_tmle.report.share import csv_text, mask
-from ipd_tmle.stages.layout import table_file
+from ipd_tmle.report.files import table_files
 
 Tables = dict[str, pd.DataFrame]
 
@@ -24,23 +22,7 @@ def description(intake: Intake) -> Tables:
 
 
 def csv_files(tables: Tables, names: Iterable[str], small_count: int) -> dict[str, bytes]:
-    masked = mask(tables, small_count)
-    return {table_file(name): csv_text(masked[name]).encode() for name in names}
-
-
-def full_provenance(
-    record: Mapping[str, Any], intake: Intake | None, results: Sequence[Tables]
-) -> dict[str, Any]:
-    """The plan's record, with what only the jobs know: the cohort's size and the fallbacks taken."""
-    fallbacks = [
-        row
-        for name, table in merged(results).items()
-        if name.endswith("fallbacks")
-        for row in json.loads(table.to_json(orient="records"))
-    ]
-    sizes: dict[str, Any] = {}
-    if intake:
-        studies = mask(description(intake), record["settings"]["small_count"])["availability"]
-        by_study = dict(zip(studies["study"], studies["patients"], strict=True))
-        sizes = {"patients": len(intake.cohort.study), "studies": by_study}
-    return {**record, **sizes, "fallbacks": fallbacks}
+    wanted = set(names)
+    return {
+        path: file for path, file in table_files(tables, small_count).items() if Path(path).stem in wanted
+    }

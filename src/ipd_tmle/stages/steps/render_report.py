@@ -1,5 +1,4 @@
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -10,9 +9,9 @@ from ipd_tmle.errors import InputError
 from ipd_tmle.imputation.diagnostics import imputation_tables
 from ipd_tmle.imputation.model import Imputation
 from ipd_tmle.intake.build import Intake
-from ipd_tmle.report.build import write_report
+from ipd_tmle.report.files import report_files, shared_provenance
 from ipd_tmle.stages.inputs import check_unchanged
-from ipd_tmle.stages.sharing import Tables, csv_files, description, full_provenance, merged
+from ipd_tmle.stages.sharing import Tables, csv_files, description, merged
 
 
 def run(
@@ -34,11 +33,8 @@ def run(
     check_unchanged(truth)
     tables = merged([own, *others])
     files = csv_files(tables, [name for name in own if name not in written_elsewhere], settings.small_count)
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        write_report(tables, settings, full_provenance(record, intake, [tables]), folder)
-        written = sorted(path for path in folder.rglob("*") if path.is_file())
-        return files | {path.relative_to(folder).as_posix(): path.read_bytes() for path in written}
+    provenance = shared_provenance(record, intake.cohort, tables, settings.small_count)
+    return files | report_files(tables, settings, provenance)
 
 
 def _truth(path: Path) -> pd.DataFrame:

@@ -1,0 +1,67 @@
+"""The files of a results folder, as bytes by their path in it. Every function takes the exact tables."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.settings import Settings
+from ipd_tmle.describe.tables import describe
+from ipd_tmle.report.blocks import pictures
+from ipd_tmle.report.figures.style import render, style
+from ipd_tmle.report.page import Image, page, sections
+from ipd_tmle.report.share import csv_text, mask
+from ipd_tmle.report.view import View
+from ipd_tmle.report.workbook import workbook
+
+WORKBOOK = "tables/results.xlsx"
+
+Tables = Mapping[str, pd.DataFrame]
+
+
+def table_files(tables: Tables, small_count: int) -> dict[str, bytes]:
+    """Each table twice: protected in `tables/`, and exact in `private/tables/`."""
+    versions = {"tables": mask(tables, small_count), "private/tables": tables}
+    return {
+        f"{folder}/{name}.csv": csv_text(table).encode()
+        for folder, version in versions.items()
+        for name, table in version.items()
+    }
+
+
+def report_files(tables: Tables, settings: Settings, provenance: Mapping[str, Any]) -> dict[str, bytes]:
+    """The page, its figures and the workbook, all made from the protected tables.
+
+    `tables` must include the descriptive tables, `effect_modification` and `average_effects`. A part of the
+    report whose other tables are absent is left out.
+    """
+    view = View.of(tables, settings)
+    parts, images = sections(view, provenance), {}
+    files = {WORKBOOK: workbook(view)}
+    with style():
+        for picture in pictures(block for section in parts for block in section.blocks):
+            figure = picture.draw()
+            kinds = render(figure, synthetic=settings.synthetic)
+            files |= {f"figures/{picture.name}.{kind}": file for kind, file in kinds.items()}
+            images[picture.name] = Image(str(figure.get_label()), kinds["svg"])
+    return files | {"report.html": page(view, parts, images).encode()}
+
+
+def shared_provenance(
+    record: Mapping[str, Any], cohort: Cohort | None, tables: Tables, small_count: int
+) -> dict[str, Any]:
+    """The content of provenance.json: the record, the cohort's protected sizes and the fallbacks taken."""
+    fallbacks = [
+        row
+        for name, table in tables.items()
+        if name.endswith("fallbacks")
+        for row in json.loads(table.to_json(orient="records"))
+    ]
+    sizes: dict[str, Any] = {}
+    if cohort:
+        studies = mask(describe(cohort), small_count)["availability"]
+        by_study = dict(zip(studies["study"], studies["patients"], strict=True))
+        sizes = {"patients": len(cohort.study), "studies": by_study}
+    return {**record, **sizes, "fallbacks": fallbacks}
