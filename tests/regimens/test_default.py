@@ -256,3 +256,20 @@ def test_the_default_fit_imports_nothing_slow():
     slow = "{'pandas', 'sklearn', 'lightgbm', 'pydantic', 'numba', 'scipy.stats'}"
     code = f"import sys, ipd_tmle.regimens.estimate; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("studies", [1, 12])
+def test_published_gives_the_interval_of_siddique_et_al(make_cohort, studies):
+    """With one yes/no confounder both models are saturated, so the influence function is known."""
+    rng = np.random.default_rng(0)
+    study, sick = np.repeat(np.arange(studies), 2400 // studies), rng.random(2400) < 0.3
+    taken, outcome = rng.random((2, 2400)) < [np.where(sick, 0.1, 0.6), np.where(sick, 0.9, 0.5)]
+    cohort = make_cohort(study, taken[:, None], outcome, {"sick": sick})
+    row = means(cohort, method="published", variance="unclustered").loc["A"]
+    g = np.where(sick, taken[sick].mean(), taken[~sick].mean())
+    q = np.where(sick, outcome[taken & sick].mean(), outcome[taken & ~sick].mean())
+    influence = (outcome - q) * taken / g + q - q.mean()
+    margin = 1.96 * influence.std(ddof=1) / 2400**0.5
+    assert row[["ci_low", "ci_high"]].tolist() == pytest.approx(
+        [q.mean() - margin, q.mean() + margin], abs=2e-5
+    )

@@ -1,13 +1,16 @@
 """Variance and degrees of freedom for one imputed set."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, group_sums
 from ipd_tmle.config.options import Variance
 from ipd_tmle.inference.linearised import Linearised
+
+# `influence` is that of Siddique et al., section 2.3.4: the influence function's sample variance, over n.
+Rule = Variance | Literal["influence"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class Estimates:
 
 
 def with_variance(
-    linearised: Linearised, rule: Variance, scale: float = 1.0, *, slopes: Bools | bool = False
+    linearised: Linearised, rule: Rule, scale: float = 1.0, *, slopes: Bools | bool = False
 ) -> Estimates:
     """Attach a variance, and return from the unit interval to an outcome whose range is `scale` wide.
 
@@ -43,7 +46,9 @@ def with_variance(
     independent = linearised.noise_by_study
     covariance: Matrix = sandwich
     df: Floats = np.full(count, np.inf)
-    if rule == "unclustered":
+    if rule == "influence":
+        covariance = unclustered * len(linearised.study) / (len(linearised.study) - 1)
+    elif rule == "unclustered":
         covariance = _floored(unclustered, independent.sum(axis=0))
         df = satterthwaite(linearised.noise**2 + 1e-100)
     elif rule == "jackknife":

@@ -8,7 +8,7 @@ import numpy as np
 from ipd_tmle.arrays import Floats, Matrix
 from ipd_tmle.inference.linearised import Linearised, stack
 from ipd_tmle.inference.targeting import Arm, project, target_arm
-from ipd_tmle.inference.variance import Estimates, with_variance
+from ipd_tmle.inference.variance import Estimates, Rule, with_variance
 from ipd_tmle.inference.weights import effective_size
 from ipd_tmle.regimens.problem import Problem
 
@@ -30,16 +30,16 @@ def estimate_contrasts(
 ) -> Estimates:
     """`matrix` (q, R) times the targeted means, with its variance, on the outcome's own scale."""
     means = target_means(problem, initial, weights)
-    rule = "unclustered" if problem.few_studies else problem.options.variance
+    rule: Rule = "unclustered" if problem.few_studies else problem.options.variance
+    if problem.options.method == "published" and rule == "unclustered":
+        rule = "influence"
     estimates = with_variance(means.contrast(matrix), rule, problem.width)
     covariance = estimates.covariance
     if (least := _least_variance(problem, weights)).any():
         shortfall = np.maximum(least - with_variance(means, rule).covariance.diagonal(), 0)
         covariance = covariance + matrix * shortfall @ matrix.T
-    as_printed = problem.options.method == "published" and rule == "unclustered" and not problem.few_studies
-    df = np.full(len(matrix), np.inf) if as_printed else estimates.df  # the paper's quantile is 1.96
     estimate = estimates.estimate + problem.origin * matrix.sum(axis=1)
-    return replace(estimates, estimate=estimate, covariance=covariance, df=df)
+    return replace(estimates, estimate=estimate, covariance=covariance)
 
 
 def means_and_differences(count: int) -> Matrix:

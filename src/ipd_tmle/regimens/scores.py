@@ -27,7 +27,7 @@ STUDY_LEVEL_SCALE, AVAILABILITY_SCALE = 0.3, 0.05
 @dataclass(frozen=True)
 class Weighting:
     score: Floats  # (n,) after truncation
-    weight: Floats  # (n,) zero for non-users; it sums to the size of the regimen's population
+    weight: Floats  # (n,) zero for non-users
     share_truncated: float  # of that population
 
 
@@ -95,8 +95,8 @@ def availability(problem: Problem) -> Matrix:
 def weigh(problem: Problem, scores: Matrix, truncation: float) -> list[Weighting]:
     """Weights I(R = r) / g, with g raised to the method's bound and to its `truncation` quantile.
 
-    Scaling them moves no estimate. It keeps the variance right for a score that flatters the patients it
-    was fitted to, whose weights otherwise sum to far less than n.
+    When calibrated they are scaled to sum to n, which moves no estimate. It keeps the variance right for a
+    score that flatters the patients it was fitted to, whose weights otherwise sum to far less.
     """
     pairs = zip(problem.regimens, scores.T, strict=True)
     return [_weighting(problem, regimen, score, truncation) for regimen, score in pairs]
@@ -110,4 +110,6 @@ def _weighting(problem: Problem, regimen: Regimen, score: Floats, truncation: fl
     bound = max(bound, float(np.quantile(score[members], truncation)))
     weight = inverse_weight(regimen.users, score, bound)
     truncated = float(np.mean(score[members] < bound))
-    return Weighting(np.maximum(score, bound), weight * members.sum() / weight.sum(), truncated)
+    if problem.options.method == "calibrated":
+        weight = weight * members.sum() / weight.sum()
+    return Weighting(np.maximum(score, bound), weight, truncated)
