@@ -9,7 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.settings import Settings
+from ipd_tmle.config.text import listing, quote, suggestion
 from ipd_tmle.describe.tables import describe
+from ipd_tmle.errors import InputError
 from ipd_tmle.imputation.diagnostics import imputation_tables
 from ipd_tmle.imputation.draw import impute, sets_needed
 from ipd_tmle.modification.estimate import DrugEstimates, estimate_drug
@@ -45,7 +47,7 @@ class Results:
 
 
 def analyse(
-    table: pd.DataFrame, settings: Mapping[str, Any], parts: Collection[Part] = EVERYTHING
+    table: pd.DataFrame, settings: Mapping[str, Any], parts: Part | Collection[Part] = EVERYTHING
 ) -> Results:
     """Analyse one row for each patient, given a mapping like the config file, whose `data` is not needed.
 
@@ -54,6 +56,13 @@ def analyse(
     from ipd_tmle.config.load import parse_settings
     from ipd_tmle.intake.build import from_table
 
+    parts = (parts,) if isinstance(parts, str) else tuple(parts)
+    if unknown := [part for part in parts if part not in EVERYTHING]:
+        raise InputError(
+            f"parts: {quote(str(unknown[0]))} is not a part. {suggestion(str(unknown[0]), EVERYTHING)}"
+        )
+    if not parts:
+        raise InputError(f"parts: the list is empty. Choose from {listing(EVERYTHING)}.")
     parsed = parse_settings(settings)
     intake = from_table(table, parsed)
     return Results(intake.findings | analyse_cohort(intake.cohort, parsed, parts).tables)

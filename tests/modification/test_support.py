@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ipd_tmle.config.load import parse_settings
+from ipd_tmle.errors import InputError
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.modification.estimate import estimate_drug
 from ipd_tmle.modification.outcome import fit_outcome
@@ -188,3 +189,31 @@ def test_a_modifier_aliased_in_one_imputed_set_is_not_pooled_over_the_others(pat
     statuses = [pooled_tables({"A": some})["effect_modification"]["status"] for some in (sets[:1], sets)]
     pd.testing.assert_series_equal(statuses[1], statuses[0].where(statuses[0].index != 1, "not_estimable"))
     assert (statuses[0] == "ok").all()
+
+
+@BOTH_METHODS
+@pytest.mark.parametrize("exceptions", [0, 3])
+def test_when_everyone_takes_one_of_two_drugs_the_reason_says_so(patients, run, method, exceptions):
+    table = patients()
+    table["B"] = np.where(table.index < exceptions, table["A"], 1 - table["A"])
+    results = run(table, ["modification", "regimens"], method=method)
+    assert averages(results)["note"].str.contains("exactly one of").all()
+    assert averages(results)["note"].str.contains("comparisons").all()
+    assert results.regimen_differences.loc[0, "status"] == "ok"
+
+
+@pytest.mark.parametrize("each", [1, 4])
+def test_mistyped_study_names_leave_one_study_as_estimable_as_it_was(patients, run, each):
+    table = patients(1, 400)
+    mistyped = table.copy()
+    mistyped.loc[: 4 * each - 1, "study"] = np.repeat(["s0O", "so0", "s000", "z00"], each)
+    alone, rows = averages(run(table)), averages(run(mistyped))
+    assert (rows["status"] == "ok").all()
+    assert rows["note"].str.contains("these studies only").all()
+    assert (abs(rows["estimate"] - alone["estimate"]) < 0.5 * alone["std_error"]).all()
+
+
+def test_one_part_may_be_named_alone_and_a_misspelt_one_is_refused(patients, run):
+    assert len(run(patients(), "modification").average_effects) == 2
+    with pytest.raises(InputError, match='Did you mean "modification"'):
+        run(patients(), ["modificaton"])

@@ -9,10 +9,14 @@ from ipd_tmle.cohort.model import Cohort, Variable
 
 # With fewer studies than this, nothing can be said about other studies.
 FEWEST_STUDIES = 5
+# A study with fewer patients counts in proportion, so that a few mistyped names do not make five studies.
+PATIENTS_FOR_A_STUDY = 10
 
 
 def has_few_studies(cohort: Cohort) -> bool:
-    return len(cohort.studies) < FEWEST_STUDIES
+    return bool(
+        np.minimum(cohort.study_sizes, PATIENTS_FOR_A_STUDY).sum() < FEWEST_STUDIES * PATIENTS_FOR_A_STUDY
+    )
 
 
 def _side_by_side(rows: int, blocks: Iterable[Matrix]) -> Matrix:

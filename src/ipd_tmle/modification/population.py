@@ -64,11 +64,8 @@ def population(cohort: Cohort, question: Question) -> Population:
         notes=(FEW_STUDIES_NOTE,) if few else (),
     )
     treated = cohort.takes(drug)
-    twins = [other for other in others if np.array_equal(treated, cohort.takes(other))]
-    if twins and treated.any() and not treated.all():
-        return replace(
-            chosen, obstacle=f"{twins[0]} has the same users, so their effects cannot be told apart."
-        )
+    if why := _inseparable(cohort, drug, others):
+        return replace(chosen, obstacle=why)
 
     if question.within is not None:
         for other, level in question.within:
@@ -89,6 +86,23 @@ def population(cohort: Cohort, question: Question) -> Population:
     if not few and has_both(cohort, treated, chosen.rows).sum() < FOR_AN_ARM.studies:
         return replace(chosen, between_studies=True, notes=(*chosen.notes, BETWEEN_STUDIES_NOTE))
     return chosen
+
+
+def _inseparable(cohort: Cohort, drug: str, others: Sequence[str]) -> str | None:
+    """Why the drug's effect cannot be told from another's: all or nearly all take both, or exactly one."""
+    treated = cohort.takes(drug)
+    if min(treated.sum(), (~treated).sum()) < FOR_AN_ARM.patients:
+        return None
+    for other in others:
+        same = np.count_nonzero(treated == cohort.takes(other))
+        if len(treated) - same < FOR_AN_ARM.patients:
+            return f"{other} has the same users, or nearly, so their effects cannot be told apart."
+        if same < FOR_AN_ARM.patients:
+            return (
+                f"Everyone, or nearly so, takes exactly one of {drug} and {other}, so only head-to-head "
+                "comparisons of the two are possible: see the regimens."
+            )
+    return None
 
 
 def arms(treated: Bools, rows: Bools, where: str = "") -> dict[str, Bools]:
