@@ -17,13 +17,13 @@ from ipd_tmle.arrays import Floats, Ints, Matrix, generator
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.config.settings import Settings
+from ipd_tmle.estimation.outcome import fit_outcome
+from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.imputation.draw import impute
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.training import Training
-from ipd_tmle.modification.estimate import estimate_drug
-from ipd_tmle.modification.outcome import fit_outcome
-from ipd_tmle.modification.propensity import fit_propensity
+from ipd_tmle.modification.effects import estimate_drug
 from ipd_tmle.modification.tables import pooled_tables
 
 
@@ -62,7 +62,7 @@ def moves(cohort: Cohort, settings: Settings, drug: str) -> pd.Series:
         tables = pooled_tables({drug: [estimate_drug(cohort, question, propensity, outcome, options)]})
         return pd.concat([tables["effect_modification"], tables["average_effects"]], ignore_index=True)
 
-    with patch("ipd_tmle.modification.outcome.assign_folds", wraps=assign_folds) as outer:
+    with patch("ipd_tmle.estimation.outcome.assign_folds", wraps=assign_folds) as outer:
         shipped = estimates()
         # Each arm's folds are assigned just before it is fitted, so the last call holds its studies.
         with patch(

@@ -4,10 +4,10 @@ import pytest
 
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.errors import InputError
+from ipd_tmle.estimation.outcome import fit_outcome
+from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.intake.build import from_table
-from ipd_tmle.modification.estimate import estimate_drug
-from ipd_tmle.modification.outcome import fit_outcome
-from ipd_tmle.modification.propensity import fit_propensity
+from ipd_tmle.modification.effects import estimate_drug
 from ipd_tmle.modification.tables import pooled_tables
 
 PAPER = ["lasso", "forward", "stepwise"]

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ipd_tmle.regimens.estimate import estimate_regimens
 
 from ipd_tmle.arrays import expit
-from ipd_tmle.regimens.estimate import estimate_regimens
 from ipd_tmle.regimens.options import RegimenOptions
 from ipd_tmle.regimens.tables import regimen_tables, support_table
 

@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import statsmodels.api as sm
-
-from ipd_tmle.regimens.bootstrap import bootstrap_grid, resample
 from ipd_tmle.regimens.estimate import estimate_regimens
+
+from ipd_tmle.estimation.regimens.data import lay_out
+from ipd_tmle.estimation.regimens.regressions import predict_by
+from ipd_tmle.estimation.regimens.scores import fit_scores
+from ipd_tmle.regimens.bootstrap import bootstrap_grid, resample
 from ipd_tmle.regimens.grid import Cell, estimate_cells, estimate_grid
 from ipd_tmle.regimens.grid_tables import method_tables
 from ipd_tmle.regimens.options import GridOptions, RegimenOptions
-from ipd_tmle.regimens.problem import lay_out
-from ipd_tmle.regimens.regressions import predict_by
-from ipd_tmle.regimens.scores import fit_scores
 
 PUBLISHED = RegimenOptions("published", variance="unclustered")
 QUICK = GridOptions(scores=("softmax",), truncations=(0.0,))

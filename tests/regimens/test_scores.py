@@ -7,14 +7,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from ipd_tmle.regimens.boosting import boosting_scores, imbalance
-from ipd_tmle.regimens.choices import Choices, drop_rare
+from ipd_tmle.estimation.regimens.boosting import boosting_scores, imbalance
+from ipd_tmle.estimation.regimens.choices import Choices, drop_rare
+from ipd_tmle.estimation.regimens.data import pose
+from ipd_tmle.estimation.regimens.published import as_published
+from ipd_tmle.estimation.regimens.scores import fit_scores, regimen_choices, weigh
+from ipd_tmle.estimation.regimens.softmax import softmax_scores
+from ipd_tmle.estimation.regimens.svm import machines, svm_scores
 from ipd_tmle.regimens.options import RegimenOptions
-from ipd_tmle.regimens.problem import pose
-from ipd_tmle.regimens.published import as_published
-from ipd_tmle.regimens.scores import fit_scores, regimen_choices, weigh
-from ipd_tmle.regimens.softmax import softmax_scores
-from ipd_tmle.regimens.svm import machines, svm_scores
 from ipd_tmle.simulation.population import choose
 
 SCORES = {

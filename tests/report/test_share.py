@@ -11,9 +11,9 @@ from scipy.linalg import null_space
 
 from ipd_tmle.cohort.model import Cohort, Variable
 from ipd_tmle.describe.tables import describe
+from ipd_tmle.estimation.regimens.selection import select
 from ipd_tmle.regimens.characteristics import characteristics
 from ipd_tmle.regimens.options import RegimenOptions
-from ipd_tmle.regimens.selection import select
 from ipd_tmle.regimens.tables import support_table
 from ipd_tmle.report.share import csv_text, mask
 

@@ -1,16 +1,30 @@
 """Design matrices that the analyses share."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from ipd_tmle.arrays import Floats, Matrix
+from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
 from ipd_tmle.cohort.model import Cohort, Variable
 
 # With fewer studies than this, nothing can be said about other studies.
 FEWEST_STUDIES = 5
 # A study with fewer patients counts in proportion, so that a few mistyped names do not make five studies.
 PATIENTS_FOR_A_STUDY = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The columns that a model sees, with their names and each patient's study."""
+
+    names: tuple[str, ...]
+    columns: Matrix  # (n, p)
+    study: Ints
+
+    def rows(self, keep: Bools) -> Self:
+        return replace(self, columns=self.columns[keep], study=self.study[keep])
 
 
 def has_few_studies(cohort: Cohort) -> bool:
@@ -45,14 +59,22 @@ def patient_columns(cohort: Cohort, use_of: Sequence[str]) -> dict[str, Floats]:
 
 def adjustment_set(
     cohort: Cohort, *, use_of: Sequence[str], availability_of: Sequence[str], study_intercepts: bool
-) -> Matrix:
+) -> Design:
     """The confounders (X): covariates, known resistance, and the named drugs' use and availability.
 
-    Study intercepts, when asked for, replace the study-level columns, which they span. Shape: (n, p).
+    Study intercepts, when asked for, replace the study-level columns, which they span.
     """
-    by_study = np.eye(len(cohort.studies)) if study_intercepts else study_columns(cohort, availability_of)
+    patient = patient_columns(cohort, use_of)
+    by_study: Matrix
+    if study_intercepts:
+        names, by_study = [f"study {name}" for name in cohort.studies], np.eye(len(cohort.studies))
+    else:
+        names = [term for variable in cohort.study_covariates for term in variable.terms]
+        names += [f"{drug} available" for drug in availability_of]
+        by_study = study_columns(cohort, availability_of)
     spread_out = np.repeat(by_study.T, cohort.study_sizes, axis=1).T
-    return _side_by_side(len(cohort.study), [*patient_columns(cohort, use_of).values(), spread_out])
+    columns = _side_by_side(len(cohort.study), [*patient.values(), spread_out])
+    return Design((*patient, *names), columns, cohort.study)
 
 
 def study_columns(cohort: Cohort, availability_of: Sequence[str]) -> Matrix:

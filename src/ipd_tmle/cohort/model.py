@@ -88,6 +88,12 @@ class Cohort:
         """Which studies had the drug. Shape: (J,)."""
         return self.available[:, self.drugs.index(drug)]
 
+    def given(self, treatment: Mapping[str, bool]) -> Self:
+        """The same patients, had they all taken, or gone without, the named drugs."""
+        taken = self.taken.copy()
+        taken[:, [self.drugs.index(drug) for drug in treatment]] = list(treatment.values())
+        return replace(self, taken=taken)
+
     def completed(self, draws: Mapping[str, Floats]) -> Self:
         """One imputed set. `draws` holds, for each incomplete variable, a value for each missing cell."""
 

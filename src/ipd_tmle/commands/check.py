@@ -13,11 +13,10 @@ from ipd_tmle.config.load import load_settings
 from ipd_tmle.config.settings import Settings
 from ipd_tmle.config.text import counted
 from ipd_tmle.errors import InputError
+from ipd_tmle.estimation.population import NotEstimable
+from ipd_tmle.estimation.questions import FEW_STUDIES_NOTE, population_of
 from ipd_tmle.intake.build import Intake, from_files, from_table
-from ipd_tmle.modification.further.pairs import joint_population
-from ipd_tmle.modification.population import FEW_STUDIES_NOTE
-from ipd_tmle.modification.support import plan
-from ipd_tmle.regimens.options import regimen_options
+from ipd_tmle.modification.support import modifier_terms, unsupported_terms
 from ipd_tmle.regimens.tables import support_table
 from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA
 
@@ -127,16 +126,17 @@ def _drugs(cohort: Cohort, settings: Settings) -> Iterator[str]:
     for drug in cohort.drugs:
         verdict = "a confounder only"
         if drug in settings.analysed_drugs:
-            found = plan(cohort, settings.question(drug), settings.estimate_options(drug))
-            if found.population.obstacle:
-                verdict = f"no: {found.population.obstacle}"
+            question = settings.question(drug)
+            population, options = population_of(cohort, question), settings.estimate_options(question)
+            if isinstance(population, NotEstimable):
+                verdict = f"no: {population.reason}"
             else:
-                verdict = f"yes, with {len(found.supported)} of {counted(len(found.terms), 'modifier term')}"
-                remarks += [f"{drug}: {note}" for note in found.population.notes if note != FEW_STUDIES_NOTE]
-                lost = [term for term in found.terms if term in found.unsupported]
-                remarks += [
-                    f"{drug}, not {term}: {found.unsupported[term]}" for term in lost[:_LINES_OF_A_KIND]
-                ]
+                terms = modifier_terms(cohort, options.modifiers)
+                unsupported = unsupported_terms(cohort, population, drug, options)
+                lost = [term for term in terms if term in unsupported]
+                verdict = f"yes, with {len(terms) - len(lost)} of {counted(len(terms), 'modifier term')}"
+                remarks += [f"{drug}: {note}" for note in population.notes if note != FEW_STUDIES_NOTE]
+                remarks += [f"{drug}, not {term}: {unsupported[term]}" for term in lost[:_LINES_OF_A_KIND]]
                 if rest := lost[_LINES_OF_A_KIND:]:
                     remarks.append(f"{drug}, nor {_some(rest)}.")
         rows.append((drug, cohort.takes(drug).sum(), cohort.has(drug).sum(), verdict))
@@ -146,12 +146,16 @@ def _drugs(cohort: Cohort, settings: Settings) -> Iterator[str]:
 
 def _pairs(cohort: Cohort, settings: Settings) -> Iterator[str]:
     for first, second in settings.pairs:
-        obstacle = joint_population(cohort, settings.question(first), settings.question(second)).obstacle
-        yield f"{first} and {second}: {f'not estimable. {obstacle}' if obstacle else 'estimable.'}"
+        population = population_of(cohort, settings.question(first, second))
+        verdict = (
+            f"not estimable. {population.reason}" if isinstance(population, NotEstimable) else "estimable."
+        )
+        yield f"{first} and {second}: {verdict}"
 
 
 def _regimens(cohort: Cohort, settings: Settings) -> list[str]:
-    table = support_table(cohort, regimen_options(settings))
+    [question] = settings.questions("regimens")
+    table = support_table(cohort, question, settings.estimate_options(question))
     verdicts = table.status.map({"ok": "yes", "not_estimable": "no"}) + (": " + table.note).where(
         table.note != "", ""
     )

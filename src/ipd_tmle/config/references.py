@@ -85,7 +85,7 @@ def _drug_overrides(settings: Settings) -> Iterator[str]:
         others = [other for other in settings.drugs if other != name]
         yield from _unknown(f"drugs.{name}.within", drug.within or (), others, "another drug")
         yield from _unknown(f"drugs.{name}.leave_out", drug.leave_out, others, "another drug")
-        modifiers = [term for term in settings.estimate_options(name).modifiers if term not in drug.leave_out]
+        modifiers = [term for term in settings.modifiers_of(name) if term not in drug.leave_out]
         named = [term for term in drug.keep_terms if not any(term.startswith(f"{one}=") for one in modifiers)]
         yield from _unknown(f"drugs.{name}.keep_terms", named, modifiers, "a modifier of this drug")
 

@@ -1,10 +1,9 @@
 """Settings of the comparison of regimens."""
 
-from typing import Literal
-
 from pydantic import Field, field_validator
 
 from ipd_tmle.config.base import Section
+from ipd_tmle.config.options import Balance, Score
 
 MOST_REGIMENS = 32
 FEWEST_REPLICATES = 50
@@ -15,9 +14,9 @@ class Regimens(Section):
     """How many of the commonest regimens to compare."""
     compare: tuple[tuple[str, ...], ...] | None = Field(default=None, min_length=1, max_length=MOST_REGIMENS)
     """The regimens to compare, in place of the commonest: each a list of drugs, and `[]` for no drug."""
-    score: Literal["softmax", "svm", "boosting"] = "softmax"
+    score: Score = "softmax"
     """The model of who gets each regimen. `svm` and `boosting` are far slower."""
-    balance: Literal["ks", "standardised_bias"] = "ks"
+    balance: Balance = "ks"
     """The measure of balance at whose best value boosting stops."""
     truncation: float = Field(default=0.0, ge=0, le=0.5)
     """Raise each regimen's scores to at least this quantile of them."""

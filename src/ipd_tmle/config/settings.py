@@ -1,5 +1,6 @@
 """The whole config, and each stage's share of it."""
 
+from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field
@@ -10,10 +11,12 @@ from ipd_tmle.config.options import (
     Estimator,
     ImputationOptions,
     Imputer,
-    InferenceOptions,
-    Learner,
+    LearnerName,
     Method,
+    Part,
     Question,
+    RegimenOptions,
+    StudiedDrug,
     Variance,
 )
 from ipd_tmle.config.regimens import Regimens
@@ -37,7 +40,7 @@ class Settings(DataSettings):
     """How many imputed sets one job fits. Lower it to spread a run over more nodes; it changes no number."""
     imputer: Imputer = "chained"
     """`chained` regressions, or `forest` for miceforest."""
-    learners: tuple[Learner, ...] = Field(default=("lasso", "forward", "stepwise"), min_length=1)
+    learners: tuple[LearnerName, ...] = Field(default=("lasso", "forward", "stepwise"), min_length=1)
     """The outcome Super Learner's library."""
     estimator: Estimator = "tmle"
     """`tmle`, or `aiptw` for augmented inverse probability weighting."""
@@ -69,16 +72,49 @@ class Settings(DataSettings):
     def imputation_options(self) -> ImputationOptions:
         return ImputationOptions(self.method, self.imputer, self.seed)
 
-    def question(self, drug: str) -> Question:
-        entry = self.drugs[drug]
-        within = None if entry.within is None else tuple(sorted(entry.within.items()))
-        return Question(drug, self.method, self.seed, within, entry.leave_out)
+    @property
+    def outcome_learners(self) -> tuple[LearnerName, ...]:
+        return self.learners
 
-    def inference_options(self) -> InferenceOptions:
-        variance = self.variance or ("jackknife" if self.method == "calibrated" else "sandwich")
-        return InferenceOptions(self.estimator, variance, self.propensity_bound)
+    def questions(self, part: Part) -> tuple[Question, ...]:
+        """What one part of the results asks of the data."""
+        if part == "regimens":
+            chosen = RegimenOptions(
+                **self.regimens.model_dump(include={"top", "compare", "score", "balance"})
+            )
+            return (Question("regimens", "the regimens", self.method, self.seed, regimens=chosen),)
+        pairs = self.pairs if part == "further" else ()
+        return (*map(self.question, self.analysed_drugs), *(self.question(*pair) for pair in pairs))
 
-    def estimate_options(self, drug: str) -> EstimateOptions:
+    def question(self, *drugs: str) -> Question:
+        """The effect of one drug, or the joint effect of a pair."""
+        studied = []
+        for name in drugs:
+            entry = self.drugs[name]
+            within = None if entry.within is None else tuple(sorted(entry.within.items()))
+            studied.append(StudiedDrug(name, within, entry.leave_out))
+        kind: Literal["drug", "pair"] = "drug" if len(drugs) == 1 else "pair"
+        return Question(kind, " and ".join(drugs), self.method, self.seed, tuple(studied))
+
+    def sharing_outcome(self, question: Question) -> tuple[Question, ...]:
+        """The questions that one fit of the outcome serves, this one among them."""
+        return (question,)
+
+    def modifiers_of(self, drug: str) -> tuple[str, ...]:
         names = (*self.covariates, *self.drugs) if self.modifiers is None else self.modifiers
-        modifiers = tuple(name for name in names if name != drug)
-        return EstimateOptions(self.inference_options(), modifiers, self.drugs[drug].keep_terms)
+        return tuple(name for name in names if name != drug)
+
+    def variance_rule(self, *, of_regimens: bool = False) -> Variance:
+        published: Variance = "unclustered" if of_regimens else "sandwich"
+        return self.variance or ("jackknife" if self.method == "calibrated" else published)
+
+    def estimate_options(self, question: Question) -> EstimateOptions:
+        if question.kind == "regimens":
+            return EstimateOptions(
+                "tmle", self.variance_rule(of_regimens=True), truncation=self.regimens.truncation
+            )
+        options = EstimateOptions(self.estimator, self.variance_rule(), self.propensity_bound)
+        if question.kind == "pair":
+            return options
+        drug = question.drug
+        return replace(options, modifiers=self.modifiers_of(drug), keep_terms=self.drugs[drug].keep_terms)

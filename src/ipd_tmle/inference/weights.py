@@ -13,11 +13,6 @@ def default_bound(in_arm: Bools) -> float:
     return float(min(5 / (np.sqrt(patients) * np.log(patients)), in_arm.mean() * BOUND_SHARE))
 
 
-def inverse_weight(in_arm: Bools, probability: Floats, bound: float) -> Floats:
-    """One over the probability of the arm's treatment, bounded from below; zero outside the arm."""
-    return in_arm / np.maximum(probability, bound)
-
-
 def effective_size(weight: Floats) -> float:
     """Kish's number of equally weighted patients that would be as informative."""
     return float(weight.sum() ** 2 / (weight @ weight))

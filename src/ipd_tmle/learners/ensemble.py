@@ -1,67 +1,77 @@
 """The Super Learner (van der Laan, Polley and Hubbard 2007)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ipd_tmle.arrays import Floats, Ints, Matrix
-from ipd_tmle.learners.glm import LOGISTIC, Family
-from ipd_tmle.learners.library import library
-from ipd_tmle.learners.training import Training, prepare
+from ipd_tmle.arrays import Floats, Matrix
+from ipd_tmle.cohort.design import Design
+from ipd_tmle.learners.interface import Learner, Predictor, Task
 
 
 @dataclass(frozen=True)
-class Ensemble:
-    predictions: Floats  # for `new_x`
-    held_out: Floats  # for each training row, from the fits that did not see its fold
+class EnsembleSummary:
     weights: dict[str, float]
     risks: dict[str, float]  # cross-validated mean squared error
     fallbacks: tuple[str, ...]
 
 
-def super_learner(
-    x: Matrix, outcome: Floats, new_x: Matrix, folds: Ints, learners: Sequence[str], family: Family = LOGISTIC
-) -> Ensemble:
+@dataclass(frozen=True)
+class Ensemble:
+    """A weighted mean of learners, which is itself a predictor."""
+
+    members: dict[str, Predictor]
+    summary: EnsembleSummary
+
+    def predict(self, design: Design) -> Floats:
+        return self._combined([member.predict(design) for member in self.members.values()])
+
+    def held_out(self, design: Design) -> Floats:
+        return self._combined([member.held_out(design) for member in self.members.values()])
+
+    def _combined(self, predictions: list[Floats]) -> Floats:
+        return np.column_stack(predictions) @ np.array(list(self.summary.weights.values()))
+
+
+@dataclass(frozen=True)
+class _Constant:
+    value: float
+
+    def predict(self, design: Design) -> Floats:
+        return np.full(len(design.study), self.value)
+
+    held_out = predict
+
+
+def super_learner(task: Task, learners: Mapping[str, Learner]) -> Ensemble:
     """Combine learners by non-negative least squares on their held-out predictions, scaled to sum to one.
 
     A learner that fails in any fold is dropped. If none is left, the prediction is the outcome's mean.
     """
-    data = prepare(x, outcome, family, folds)
-    if len(data.folds) == 1:
-        return _mean_only(outcome, len(new_x), ["the outcome varies too little to cross-validate"])
-    fitted, fallbacks, available = {}, [], library(data)
-    for name in learners:
+    if not task.folds.any():
+        return _mean_only(task.outcome, ["the outcome varies too little to cross-validate"])
+    members, columns, fallbacks = {}, [], []
+    for name, learner in learners.items():
         try:
-            coefficients = available[name]()
+            member = learner(task)
+            predictions = member.held_out(task.design)
         except (ArithmeticError, ValueError) as error:
             fallbacks.append(f"the {name} learner failed ({type(error).__name__}) and was dropped")
             continue
-        if np.isfinite(coefficients).all():
-            fitted[name] = coefficients
+        if np.isfinite(predictions).all():
+            members[name] = member
+            columns.append(predictions)
         else:
             fallbacks.append(f"the {name} learner gave no prediction in some fold and was dropped")
-    if not fitted:
-        return _mean_only(outcome, len(new_x), fallbacks)
+    if not members:
+        return _mean_only(task.outcome, fallbacks)
 
-    held_out = np.column_stack([_held_out(data, coefficients) for coefficients in fitted.values()])
-    risks = ((held_out - outcome[:, None]) ** 2).mean(axis=0)
-    weights = _convex_weights(held_out, outcome, risks)
-    predictions = np.column_stack([data.predict(coefficients[-1], new_x) for coefficients in fitted.values()])
-    return Ensemble(
-        predictions @ weights,
-        held_out @ weights,
-        dict(zip(fitted, weights.tolist(), strict=True)),
-        dict(zip(fitted, risks.tolist(), strict=True)),
-        tuple(fallbacks),
-    )
-
-
-def _held_out(data: Training, coefficients: Matrix) -> Floats:
-    predictions = np.empty(len(data.outcome))
-    for fold, rows in enumerate(data.folds):
-        predictions[data.order[rows]] = data.family.mean(data.design[rows] @ coefficients[fold])
-    return predictions
+    held_out = np.column_stack(columns)
+    risks = ((held_out - task.outcome[:, None]) ** 2).mean(axis=0)
+    weights = _convex_weights(held_out, task.outcome, risks)
+    weight_of, risk_of = (dict(zip(members, values.tolist(), strict=True)) for values in (weights, risks))
+    return Ensemble(members, EnsembleSummary(weight_of, risk_of, tuple(fallbacks)))
 
 
 def _convex_weights(held_out: Matrix, outcome: Floats, risks: Floats) -> Floats:
@@ -75,9 +85,7 @@ def _convex_weights(held_out: Matrix, outcome: Floats, risks: Floats) -> Floats:
     return np.eye(len(risks))[risks.argmin()]
 
 
-def _mean_only(outcome: Floats, new_rows: int, reasons: list[str]) -> Ensemble:
-    mean, risk = outcome.mean(), float(outcome.var())
+def _mean_only(outcome: Floats, reasons: list[str]) -> Ensemble:
     fallbacks = (*reasons, "the outcome's mean stood in for the Super Learner")
-    return Ensemble(
-        np.full(new_rows, mean), np.full(len(outcome), mean), {"mean": 1.0}, {"mean": risk}, fallbacks
-    )
+    summary = EnsembleSummary({"mean": 1.0}, {"mean": float(outcome.var())}, fallbacks)
+    return Ensemble({"mean": _Constant(float(outcome.mean()))}, summary)

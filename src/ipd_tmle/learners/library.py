@@ -1,12 +1,15 @@
-"""The learners, by name. Each gives coefficients without each fold in turn, then from all rows."""
+"""The built-in learners, by name."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from ipd_tmle.arrays import Floats, Ints, Matrix
+from ipd_tmle.cohort.design import Design
 from ipd_tmle.learners.glm import LOGISTIC, Family, Fit, fit_glm, newton_steps
+from ipd_tmle.learners.interface import Learner, Task
 from ipd_tmle.learners.lasso import fit_lasso
 from ipd_tmle.learners.stepwise import Search
 from ipd_tmle.learners.training import Training, prepare
@@ -15,31 +18,55 @@ from ipd_tmle.learners.training import Training, prepare
 RIDGE = 100.0
 
 
-def library(data: Training) -> dict[str, Callable[[], Matrix]]:
-    """Each learner on `data`, not yet run. Results have shape (F + 1, p)."""
-    training_sets = [*range(len(data.folds)), None]
+@dataclass(frozen=True)
+class Regression:
+    data: Training
+    coefficients: Matrix  # (F + 1, p) without each fold in turn, then from all rows
 
-    @cache
-    def selections() -> Matrix:
-        searches = (Search(data, fold) for fold in training_sets)
-        return np.array([(search.forward(), search.both_ways()) for search in searches])
+    def predict(self, design: Design) -> Floats:
+        return self.data.predict(self.coefficients[-1], design.columns)
 
-    return {
-        "lasso": lambda: fit_lasso(data),
-        "forward": lambda: selections()[:, 0],
-        "stepwise": lambda: selections()[:, 1],
-        "ridge": lambda: _main_terms(data, RIDGE),
-        "logistic": lambda: _main_terms(data, 0.0),
-        "mean": lambda: np.array([data.null_coefficients(fold) for fold in training_sets]),
+    def held_out(self, design: Design) -> Floats:
+        predictions = np.empty(len(design.study))
+        for coefficients, fold in zip(self.coefficients, self.data.folds, strict=False):
+            rows = self.data.order[fold]
+            predictions[rows] = self.data.predict(coefficients, design.columns[rows])
+        return predictions
+
+
+def library(names: Iterable[str]) -> dict[str, Learner]:
+    """The named learners. The two stepwise ones share their fits, so take a new library for each task."""
+    selections = cache(_selections)
+    regressions: dict[str, Callable[[Training], Matrix]] = {
+        "lasso": fit_lasso,
+        "forward": lambda data: selections(data)[:, 0],
+        "stepwise": lambda data: selections(data)[:, 1],
+        "ridge": partial(_main_terms, penalty=RIDGE),
+        "logistic": partial(_main_terms, penalty=0.0),
+        "mean": lambda data: np.array([data.null_coefficients(fold) for fold in _training_sets(data)]),
     }
+    return {name: partial(_regression, regressions[name]) for name in names}
 
 
-def fit_learner(
-    name: str, x: Matrix, outcome: Floats, new_x: Matrix, folds: Ints, family: Family = LOGISTIC
+def _regression(fit: Callable[[Training], Matrix], task: Task) -> Regression:
+    return Regression(task.standardised, fit(task.standardised))
+
+
+def _training_sets(data: Training) -> list[int | None]:
+    return [*range(len(data.folds)), None]
+
+
+def _selections(data: Training) -> Matrix:
+    searches = (Search(data, fold) for fold in _training_sets(data))
+    return np.array([(search.forward(), search.both_ways()) for search in searches])
+
+
+def lasso_predictions(
+    x: Matrix, outcome: Floats, new_x: Matrix, folds: Ints, family: Family = LOGISTIC
 ) -> Floats:
-    """One learner's predictions for `new_x`; with a single fold, which tunes nothing, the mean."""
+    """With a single fold, which tunes nothing, the prediction is the mean."""
     data = prepare(x, outcome, family, folds)
-    return data.predict(library(data)[name]()[-1] if len(data.folds) > 1 else data.null_coefficients(), new_x)
+    return data.predict(fit_lasso(data)[-1] if len(data.folds) > 1 else data.null_coefficients(), new_x)
 
 
 def fit_ridge(data: Training, penalty: float) -> Fit:

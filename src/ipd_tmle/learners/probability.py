@@ -7,14 +7,13 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.glm import LOGISTIC
-from ipd_tmle.learners.library import fit_learner, fit_ridge
+from ipd_tmle.learners.library import fit_ridge, lasso_predictions
 from ipd_tmle.learners.training import prepare
 
 # The ridge penalty on standardised columns: one over the prior variance of a coefficient.
 USE_RIDGE = 10.0
 # The prior variance of a study's log odds of having a treatment, which its columns share equally.
 AVAILABILITY_VARIANCE = 9.0
-SEES_STUDY_SIZE = True
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def fit_probability(
     separated = fit.loss < 1e-3
     if ridge > 0 or (fit.converged and not separated):
         return Probabilities(data.predict(fit.coefficients, new_x))
-    values = fit_learner("lasso", x, outcome, new_x, assign_folds(outcome, rng))
+    values = lasso_predictions(x, outcome, new_x, assign_folds(outcome, rng))
     return Probabilities(values, ("logistic regression did not converge, so the lasso was used",))
 
 
@@ -46,5 +45,5 @@ def fit_availability(
 
     The target counts patients and this model counts studies, so the penalised one also sees study size.
     """
-    x = np.column_stack([study_level, np.log(sizes)]) if penalised and SEES_STUDY_SIZE else study_level
+    x = np.column_stack([study_level, np.log(sizes)]) if penalised else study_level
     return fit_probability(x, available, x, ridge=penalised * x.shape[1] / AVAILABILITY_VARIANCE, rng=rng)

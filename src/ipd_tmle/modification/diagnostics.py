@@ -6,12 +6,8 @@ import numpy as np
 
 from ipd_tmle.arrays import Matrix
 from ipd_tmle.cohort.design import patient_columns, variable_terms
-from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import Question
+from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.inference.weights import effective_size, standardised_difference
-from ipd_tmle.modification.comparison import drug_arms
-from ipd_tmle.modification.outcome import OutcomeFit
-from ipd_tmle.modification.propensity import Propensity, bounds
 
 BINS = 20
 QUANTILES = {"minimum": 0, "p01": 0.01, "p25": 0.25, "median": 0.5, "p75": 0.75, "p99": 0.99, "maximum": 1}
@@ -26,18 +22,14 @@ class Diagnostics:
     fallbacks: tuple[tuple[str, str], ...]  # stage and message
 
 
-def diagnose(
-    members: Cohort, question: Question, propensity: Propensity, outcome: OutcomeFit, bound: float | None
-) -> Diagnostics:
-    drug = question.drug
-    treated, score = members.takes(drug), propensity.treated
-    weights = [arm.weight for arm in drug_arms(treated, propensity, outcome, question.method, bound)]
-    least = bounds(treated, question.method, bound)
+def diagnose(fitted: FittedQuestion) -> Diagnostics:
+    members, drug, weighed = fitted.members, fitted.question.drug, fitted.comparison.weights
+    treated, score, weights = members.takes(drug), fitted.propensity.chance[:, 0], weighed.in_arm.T
     summary = dict(zip(QUANTILES, np.quantile(score, list(QUANTILES.values())).tolist(), strict=True)) | {
         "mean": score.mean(),
         "share_treated": treated.mean(),
-        "bound": min(least),
-        "share_truncated": ((score < least[0]) | (1 - score < least[1])).mean(),
+        "bound": weighed.bounds.min(),
+        "share_truncated": weighed.truncated.any(axis=1).mean(),
         "effective_treated": effective_size(weights[0]),
         "effective_untreated": effective_size(weights[1]),
     }
@@ -54,10 +46,10 @@ def diagnose(
         zip(named, zip(before, standardised_difference(columns, *weights), strict=True), strict=True)
     )
 
-    fits = {"treated": outcome.treated, "untreated": outcome.untreated}
+    fits = fitted.outcome.ensembles
     learners = {
         (arm, name): (fit.weights[name], fit.risks[name]) for arm, fit in fits.items() for name in fit.weights
     }
-    fallbacks = [("propensity", why) for why in propensity.fallbacks]
+    fallbacks = [("propensity", why) for why in fitted.propensity.fallbacks]
     fallbacks += [("outcome", f"{arm}: {why}") for arm, fit in fits.items() for why in fit.fallbacks]
     return Diagnostics(summary, overlap, balance, learners, tuple(fallbacks))

@@ -1,28 +1,16 @@
-"""Which modifiers the data can support. No imputed value has a say, so every imputed set gets one plan."""
+"""Which modifiers the data can support. No imputed value has a say, so every set gets the same."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.cohort.model import Cohort, Variable
-from ipd_tmle.config.options import EstimateOptions, Question
-from ipd_tmle.modification.population import Minimum, Population, arms, population
+from ipd_tmle.config.options import EstimateOptions
+from ipd_tmle.estimation.population import Minimum, Population, users_and_non_users
 
 INTERCEPT = "intercept"
 FOR_A_CELL = Minimum(patients=10, events=2, studies=3)
-
-
-@dataclass(frozen=True)
-class Plan:
-    population: Population
-    terms: tuple[str, ...]  # every modifier term asked for
-    unsupported: dict[str, str]  # those that leave V, and why
-
-    @property
-    def supported(self) -> tuple[str, ...]:
-        return tuple(term for term in self.terms if term not in self.unsupported)
 
 
 def modifier_variables(cohort: Cohort, names: Sequence[str]) -> list[Variable]:
@@ -35,18 +23,21 @@ def modifier_variables(cohort: Cohort, names: Sequence[str]) -> list[Variable]:
     ]
 
 
-def plan(cohort: Cohort, question: Question, options: EstimateOptions) -> Plan:
-    chosen = population(cohort, question)
+def modifier_terms(cohort: Cohort, names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(term for variable in modifier_variables(cohort, names) for term in variable.terms)
+
+
+def unsupported_terms(
+    cohort: Cohort, population: Population, drug: str, options: EstimateOptions
+) -> dict[str, str]:
+    """The modifier terms that leave V, and why."""
     variables = modifier_variables(cohort, options.modifiers)
-    terms = tuple(term for variable in variables for term in variable.terms)
-    if chosen.obstacle:
-        return Plan(chosen, terms, dict.fromkeys(terms, chosen.obstacle))
-    treated, unsupported = cohort.takes(question.drug), dict(chosen.barred)
+    treated, unsupported = cohort.takes(drug), dict(population.barred)
     for variable in variables:
-        for term, why in thin_terms(cohort, chosen, variable, treated, chosen.rows):
+        for term, why in thin_terms(cohort, population, variable, treated, population.rows):
             if term not in options.keep_terms:
                 unsupported.setdefault(term, why)
-        if chosen.these_studies_only and not variable.varies_within(cohort.study).any():
+        if population.these_studies_only and not variable.varies_within(cohort.study).any():
             unsupported |= dict.fromkeys(
                 variable.terms, "It differs only between studies, and they are too few."
             )
@@ -58,11 +49,11 @@ def plan(cohort: Cohort, question: Question, options: EstimateOptions) -> Plan:
     }
     unsupported |= _copies(observed)
     complete = {term: column for term, column in observed.items() if not np.isnan(column).any()}
-    return Plan(chosen, terms, aliased(complete, arms(treated, chosen.rows)) | unsupported)
+    return aliased(complete, users_and_non_users(treated, population.rows)) | unsupported
 
 
 def thin_terms(
-    cohort: Cohort, chosen: Population, variable: Variable, treated: Bools, rows: Bools
+    cohort: Cohort, population: Population, variable: Variable, treated: Bools, rows: Bools
 ) -> Iterator[tuple[str, str]]:
     """Terms whose level, or whose reference level, has too few observed patients among `rows` in an arm."""
     for position, term in enumerate(variable.terms, start=1):
@@ -74,12 +65,12 @@ def thin_terms(
                 f"= {variable.levels[0]}{reference}": variable.at(0),
             }
         for label, group in groups.items():
-            cells = arms(treated, rows & group, f" with {variable.name} {label}")
-            if lack := chosen.shortfall(cohort, cells, FOR_A_CELL):
+            cells = users_and_non_users(treated, rows & group, f" with {variable.name} {label}")
+            if lack := population.shortfall(cohort, cells, FOR_A_CELL):
                 yield term, lack
 
 
-def held_apart(
+def unreported_levels(
     variables: Sequence[Variable], columns: Mapping[str, Floats], reported: Collection[str]
 ) -> dict[str, Floats]:
     """Columns for a category's unsupported levels, which would otherwise join its reference level."""

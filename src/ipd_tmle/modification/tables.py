@@ -1,4 +1,4 @@
-"""Pool each drug's imputed sets into the result tables, then adjust across drugs."""
+"""Pool each drug's imputed sets into the result tables."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from ipd_tmle.inference.multiplicity import adjust_p_values
+from ipd_tmle.estimation.comparison import Contrast
+from ipd_tmle.estimation.population import NotEstimable
 from ipd_tmle.inference.pooling import pool, pool_by_name
 from ipd_tmle.inference.table import ESTIMATE_COLUMNS, Row, estimate_rows, not_estimable
-from ipd_tmle.modification.comparison import Contrast
 from ipd_tmle.modification.diagnostics import BINS, QUANTILES, Diagnostics
-from ipd_tmle.modification.estimate import DrugEstimates, Fitted
+from ipd_tmle.modification.effects import DrugEffects
 from ipd_tmle.modification.support import INTERCEPT
 
 STATUS = ("status", "note")
@@ -29,7 +29,6 @@ COLUMNS = {
     "learner_weights": ("arm", "learner", "weight", "cv_risk"),
     "fallbacks": ("stage", "message", "sets"),
 }
-TESTED_TABLES = ("effect_modification", "within_study")
 IN_SOME_SETS = "In some imputed sets it is constant, or the other modifiers determine it."
 EXTRAPOLATED = "Over a fifth of patients had almost no chance of one arm; for them this is extrapolation."
 UNSOLVED = "Targeting did not converge, so no estimate can be trusted."
@@ -37,21 +36,11 @@ UNSOLVED = "Targeting did not converge, so no estimate can be trusted."
 Rows = Iterator[tuple[str, Row]]
 
 
-def pooled_tables(estimates: Mapping[str, Sequence[DrugEstimates]]) -> dict[str, pd.DataFrame]:
-    """`estimates` holds, for each drug, the result from each imputed set."""
-    return gather({drug: _drug_rows(sets) for drug, sets in estimates.items()}, COLUMNS)
-
-
-def adjusted(tables: Mapping[str, pd.DataFrame], false_discovery_rate: float) -> dict[str, pd.DataFrame]:
-    """Benjamini-Hochberg, once a table, over the estimable modifier terms of all drugs."""
-    result = dict(tables)
-    for name in result.keys() & TESTED_TABLES:
-        table = result[name] = result[name].copy()
-        p_adjusted = adjust_p_values(table["p_value"].where(table["term"] != INTERCEPT).to_numpy(dtype=float))
-        position = list(table.columns).index("p_value") + 1
-        table.insert(position, "p_adjusted", p_adjusted)
-        table.insert(position + 1, "significant", p_adjusted <= false_discovery_rate)
-    return result
+def modification_tables(
+    by_drug: Mapping[str, Sequence[DrugEffects | NotEstimable]], terms: Mapping[str, Sequence[str]]
+) -> dict[str, pd.DataFrame]:
+    """For each drug, `by_drug` holds its result in each imputed set and `terms` the modifiers asked for."""
+    return gather({drug: _drug_rows(sets, terms[drug]) for drug, sets in by_drug.items()}, COLUMNS)
 
 
 def gather(by_drug: Mapping[str, Rows], columns: Mapping[str, Sequence[str]]) -> dict[str, pd.DataFrame]:
@@ -69,27 +58,29 @@ def contrast_rows(sets: Sequence[Contrast], studies: Sequence[str], notes: Seque
     return [row | dict(zip(RISKS, pair, strict=True)) for row, pair in zip(rows, risks, strict=True)]
 
 
-def _drug_rows(sets: Sequence[DrugEstimates]) -> Rows:
-    first, fits = sets[0], [one.fitted for one in sets if one.fitted]
-    if obstacle := first.obstacle or (None if all(fit.solved for fit in fits) else UNSOLVED):
-        yield "average_effects", not_estimable(obstacle, first.notes)
-        for term in (INTERCEPT, *first.terms):
-            yield "effect_modification", {"term": term} | not_estimable(obstacle, first.notes)
+def _drug_rows(sets: Sequence[DrugEffects | NotEstimable], asked: Sequence[str]) -> Rows:
+    first, fits = sets[0], [one for one in sets if isinstance(one, DrugEffects)]
+    if not all(fit.solved for fit in fits):
+        first = NotEstimable(UNSOLVED, first.notes)
+    if isinstance(first, NotEstimable):
+        yield "average_effects", not_estimable(first.reason, first.notes)
+        for term in (INTERCEPT, *asked):
+            yield "effect_modification", {"term": term} | not_estimable(first.reason, first.notes)
         return
-    yield from _effect_rows(first, fits)
+    yield from _effect_rows(fits, asked)
     yield from _diagnostic_rows([fit.diagnostics for fit in fits])
 
 
-def _effect_rows(planned: DrugEstimates, fits: Sequence[Fitted]) -> Rows:
-    studies = fits[0].studies
+def _effect_rows(fits: Sequence[DrugEffects], asked: Sequence[str]) -> Rows:
+    first, studies = fits[0], fits[0].studies
     terms, pooled = pool_by_name([(fit.terms, fit.coefficients) for fit in fits])
     truncated = np.mean([fit.diagnostics.propensity["share_truncated"] for fit in fits])
-    shared = [*planned.notes, *([EXTRAPOLATED] if truncated > 0.2 else [])]
-    left_out = [term for term in planned.terms if term not in terms]
+    shared = [*first.notes, *([EXTRAPOLATED] if truncated > 0.2 else [])]
+    left_out = [term for term in asked if term not in terms]
     notes = [*shared, *([f"The model leaves out {', '.join(left_out)}."] if left_out else [])]
     rows = dict(zip(terms, estimate_rows(pooled, studies, notes), strict=True))
-    for term in (INTERCEPT, *planned.terms):
-        row = rows.get(term) or not_estimable(planned.unsupported.get(term, IN_SOME_SETS), planned.notes)
+    for term in (INTERCEPT, *asked):
+        row = rows.get(term) or not_estimable(first.unsupported.get(term, IN_SOME_SETS), first.notes)
         yield "effect_modification", {"term": term} | row
 
     average = contrast_rows([fit.average for fit in fits], studies, shared)[0]

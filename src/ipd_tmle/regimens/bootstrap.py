@@ -8,9 +8,9 @@ import numpy as np
 from ipd_tmle.arrays import Matrix, generator
 from ipd_tmle.cohort.design import has_few_studies
 from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.estimation.regimens.selection import drug_names, estimable
 from ipd_tmle.regimens.grid import estimate_grid, grid_cells
 from ipd_tmle.regimens.options import GridOptions
-from ipd_tmle.regimens.selection import drug_names, estimable
 
 
 def bootstrap_grid(sets: Sequence[Cohort], options: GridOptions, replicates: range) -> Matrix:
@@ -19,17 +19,20 @@ def bootstrap_grid(sets: Sequence[Cohort], options: GridOptions, replicates: ran
     Replicates take the imputed sets in turn, so their spread includes that between sets. A regimen with too
     few patients in a replicate is NaN there.
     """
-    regimens = estimable(sets[0], options.base)
+    regimens = estimable(sets[0], options.question.regimens)
     names = [regimen.name for regimen in regimens]
-    base = replace(options.base, compare=tuple(drug_names(sets[0], one.drugs) for one in regimens))
+    listed = replace(
+        options.question.regimens, compare=tuple(drug_names(sets[0], one.drugs) for one in regimens)
+    )
+    question = replace(options.question, regimens=listed)
     cells = grid_cells(options)
     draws = np.full((len(replicates), len(cells), len(names)), np.nan)
     for row, replicate in enumerate(replicates if regimens else ()):
         cohort = resample(
-            sets[replicate % len(sets)], generator(base.seed, "regimens", "bootstrap", replicate)
+            sets[replicate % len(sets)], generator(question.seed, "regimens", "bootstrap", replicate)
         )
-        if present := [names.index(regimen.name) for regimen in estimable(cohort, base)]:
-            means = estimate_grid(cohort, replace(options, base=base)).cells
+        if present := [names.index(regimen.name) for regimen in estimable(cohort, listed)]:
+            means = estimate_grid(cohort, replace(options, question=question)).cells
             draws[row][:, present] = [means[cell].estimate for cell in cells]
     return draws
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ipd_tmle.arrays import Bools
 from ipd_tmle.cohort.model import Cohort, Variable
+from ipd_tmle.estimation.regimens.selection import Regimen
 from ipd_tmle.inference.table import Row
-from ipd_tmle.regimens.selection import Regimen
 
 COLUMNS = ["regimen", "variable", "level", "patients", "share", "mean", "sd"]
 

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from ipd_tmle.arrays import Floats, Matrix
+from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.estimation.regimens.data import named_covariates
+from ipd_tmle.estimation.weights import Weights
 from ipd_tmle.inference.weights import effective_size, standardised_difference
-from ipd_tmle.regimens.problem import Problem, named_covariates
-from ipd_tmle.regimens.scores import Weighting
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,19 @@ class Diagnostics:
         )
 
 
-def diagnose(problem: Problem, scores: Matrix, weightings: Sequence[Weighting]) -> Diagnostics:
-    variables, columns = named_covariates(problem.cohort)
+def diagnose(cohort: Cohort, scores: Matrix, weights: Weights) -> Diagnostics:
+    variables, columns = named_covariates(cohort)
     rows = []
-    for regimen, score, weighting in zip(problem.regimens, scores.T, weightings, strict=True):
-        members, weight = problem.members(regimen), weighting.weight
+    arms = zip(scores.T, weights.in_arm.T, weights.in_population.T, weights.truncated.T, strict=True)
+    for score, weight, counted, truncated in arms:
         rows.append(
             (
-                standardised_difference(columns, regimen.users.astype(float), members.astype(float)),
-                standardised_difference(columns, weight, members.astype(float)),
-                np.quantile(score[members], [0, 0.5, 1]),
+                standardised_difference(columns, (weight > 0) * 1.0, counted),
+                standardised_difference(columns, weight, counted),
+                np.quantile(score[counted > 0], [0, 0.5, 1]),
                 effective_size(weight),
-                np.bincount(problem.cohort.study, weight).max() / weight.sum(),
-                weighting.share_truncated,
+                np.bincount(cohort.study, weight).max() / weight.sum(),
+                truncated[counted > 0].mean(),
             )
         )
     return Diagnostics(variables, *map(np.array, zip(*rows, strict=True)))

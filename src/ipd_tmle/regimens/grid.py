@@ -1,7 +1,7 @@
 """The paper's grid of scores and estimators, on one imputed set."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -9,13 +9,17 @@ import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.options import EstimateOptions, Score
+from ipd_tmle.estimation.comparison import Comparison, compare
+from ipd_tmle.estimation.population import Population
+from ipd_tmle.estimation.propensity import Propensity
+from ipd_tmle.estimation.questions import population_of
+from ipd_tmle.estimation.regimens.data import RegimenData, regimen_data
+from ipd_tmle.estimation.regimens.regressions import Form, predict_by, predict_on_score
+from ipd_tmle.estimation.regimens.scores import fit_scores
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.regimens.diagnostics import Diagnostics, diagnose
-from ipd_tmle.regimens.means import estimate_contrasts
-from ipd_tmle.regimens.options import GridOptions, Score
-from ipd_tmle.regimens.problem import Problem, pose
-from ipd_tmle.regimens.regressions import Form, predict_by, predict_on_score
-from ipd_tmle.regimens.scores import fit_scores, weigh
+from ipd_tmle.regimens.options import GridOptions
 
 FORMS: tuple[Form, ...] = ("regimen", "main terms", "drug pairs")
 NUMERALS: dict[str, Form] = {"I": "regimen", "II": "main terms"}
@@ -43,12 +47,15 @@ class GridEstimates:
 
 
 def estimate_grid(completed: Cohort, options: GridOptions) -> GridEstimates:
-    problem = pose(completed, options.base)
-    if not problem.regimens:
+    data = regimen_data(completed, options.question)
+    if not data.regimens:
         return GridEstimates({}, {})
-    scores = {score: fit_scores(problem, score) for score in options.scores}
-    diagnostics = {name: diagnose(problem, one, weigh(problem, one, 0.0)) for name, one in scores.items()}
-    return GridEstimates(estimate_cells(problem, scores, options.truncations), diagnostics)
+    scores = {score: fit_scores(data, score) for score in options.scores}
+    diagnostics = {
+        name: diagnose(data.cohort, one, _comparison(data, one, one, options.estimate).weights)
+        for name, one in scores.items()
+    }
+    return GridEstimates(estimate_cells(data, scores, options.truncations, options.estimate), diagnostics)
 
 
 def grid_cells(options: GridOptions) -> list[Cell]:
@@ -60,26 +67,30 @@ def grid_cells(options: GridOptions) -> list[Cell]:
 
 
 def estimate_cells(
-    problem: Problem, scores: Mapping[Score, Matrix], truncations: tuple[float, ...]
+    data: RegimenData,
+    scores: Mapping[Score, Matrix],
+    truncations: tuple[float, ...],
+    options: EstimateOptions,
 ) -> dict[Cell, Means]:
     """G-computation, then IPTW, propensity score adjustment and TMLE on each score."""
     cells, outcomes = {}, {}
     for adjusted, form in product((False, True), FORMS):
-        outcomes[form] = predict_by(problem, form, adjusted=adjusted)  # the adjusted ones come last, and stay
-        cells[_g_computation(form, adjusted)] = _plug_in(problem, *outcomes[form])
+        outcomes[form] = predict_by(data, form, adjusted=adjusted)  # the adjusted ones come last, and stay
+        cells[_g_computation(form, adjusted)] = _plug_in(data, *outcomes[form])
 
     for (score, values), truncation in product(scores.items(), truncations):
-        weightings = weigh(problem, values, truncation)
-        weights = [one.weight for one in weightings]
-        no_model = np.full(values.shape, 0.5), np.zeros(len(weights), dtype=bool)
-        cells[Cell(score, "IPTW", truncation)] = _targeted(problem, weights, *no_model)
+        truncated = replace(options, truncation=truncation)
+        weighted = _comparison(data, values, np.full(values.shape, 0.5), truncated)
+        cells[Cell(score, "IPTW", truncation)] = _targeted(weighted, np.zeros(len(data.regimens), dtype=bool))
         for numeral, form in NUMERALS.items():
-            pairs = zip(problem.regimens, weightings, strict=True)
-            fits = [predict_on_score(problem, regimen, one.score, form) for regimen, one in pairs]
+            pairs = zip(data.regimens, weighted.weights.chance.T, strict=True)
+            fits = [predict_on_score(data, regimen, one, form) for regimen, one in pairs]
             predictions, lasso = map(np.array, zip(*fits, strict=True))
-            cells[Cell(score, f"PSA({numeral})", truncation)] = _plug_in(problem, predictions.T, lasso)
+            cells[Cell(score, f"PSA({numeral})", truncation)] = _plug_in(data, predictions.T, lasso)
         for numeral, form in NUMERALS.items():
-            cells[Cell(score, f"TMLE({numeral})", truncation)] = _targeted(problem, weights, *outcomes[form])
+            predictions, lasso = outcomes[form]
+            targeted = _targeted(_comparison(data, values, predictions, truncated), lasso)
+            cells[Cell(score, f"TMLE({numeral})", truncation)] = targeted
     return cells
 
 
@@ -87,12 +98,23 @@ def _g_computation(form: Form, adjusted: bool) -> Cell:
     return Cell("none", f"G-computation by {form}, {'adjusted' if adjusted else 'unadjusted'}", 0.0)
 
 
-def _plug_in(problem: Problem, predictions: Matrix, lasso: Bools) -> Means:
-    pairs = zip(problem.regimens, predictions.T, strict=True)
-    means = np.array([values[problem.members(regimen)].mean() for regimen, values in pairs])
-    return Means(problem.origin + problem.width * means, lasso)
+def _plug_in(data: RegimenData, predictions: Matrix, lasso: Bools) -> Means:
+    pairs = zip(data.regimens, predictions.T, strict=True)
+    means = np.array([values[data.members(regimen)].mean() for regimen, values in pairs])
+    return Means(data.origin + data.width * means, lasso)
 
 
-def _targeted(problem: Problem, weights: list[Floats], predictions: Matrix, lasso: Bools) -> Means:
-    estimates = estimate_contrasts(problem, predictions, weights, np.eye(len(weights)))
+def _comparison(
+    data: RegimenData, scores: Matrix, predictions: Matrix, options: EstimateOptions
+) -> Comparison:
+    population = population_of(data.cohort, data.question)
+    assert isinstance(population, Population)
+    names = tuple(regimen.name for regimen in data.regimens)
+    propensity = Propensity(population.rows, names, scores, np.ones(len(scores)))
+    return compare(data.cohort, population, propensity, predictions, data.question, options)
+
+
+def _targeted(comparison: Comparison, lasso: Bools) -> Means:
+    """TMLE of each regimen's mean (Algorithm 4). From constant predictions it is IPTW (Algorithm 2)."""
+    estimates = comparison.contrasts_of_means(np.eye(len(lasso)))
     return Means(estimates.estimate, lasso, estimates)

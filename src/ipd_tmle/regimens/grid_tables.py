@@ -9,14 +9,21 @@ from scipy.special import stdtrit
 from ipd_tmle.arrays import Floats, Matrix
 from ipd_tmle.cohort.design import has_few_studies
 from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.options import EstimateOptions
+from ipd_tmle.estimation.regimens.selection import Regimen, select
 from ipd_tmle.inference.pooling import pool
 from ipd_tmle.inference.table import Row
 from ipd_tmle.inference.weights import effective_size
 from ipd_tmle.regimens.diagnostics import Diagnostics
 from ipd_tmle.regimens.grid import Cell, GridEstimates, Means, grid_cells
-from ipd_tmle.regimens.notes import INDEPENDENT_PATIENTS, LASSO, support_notes
+from ipd_tmle.regimens.notes import (
+    FEWEST_STUDIES_FOR_INTERVAL,
+    INDEPENDENT_PATIENTS,
+    LASSO,
+    has_interval,
+    support_notes,
+)
 from ipd_tmle.regimens.options import GridOptions
-from ipd_tmle.regimens.selection import FEWEST_STUDIES_FOR_INTERVAL, Regimen, select
 from ipd_tmle.regimens.tables import INTERVAL, mean_row, possible_range
 
 METHODS = [*Cell._fields, "regimen", "estimate", *INTERVAL, "interval", "status", "note"]
@@ -28,20 +35,28 @@ def method_tables(
     cohort: Cohort, sets: Sequence[GridEstimates], options: GridOptions, bootstrap: Matrix | None = None
 ) -> dict[str, pd.DataFrame]:
     """`bootstrap` is the result of `bootstrap_grid`, when it was asked for."""
-    listed = select(cohort, options.base)
+    listed = select(cohort, options.question.regimens)
     regimens = [regimen for regimen in listed if regimen.estimable]
     rows = []
     for position, cell in enumerate(grid_cells(options)):
         draws = None if bootstrap is None else bootstrap[:, position]
-        numbers = _cell_rows(cohort, regimens, [one.cells[cell] for one in sets], draws) if regimens else {}
+        numbers = (
+            _cell_rows(cohort, regimens, options.estimate, [one.cells[cell] for one in sets], draws)
+            if regimens
+            else {}
+        )
         for regimen in listed:
             row = numbers.get(regimen.name, {"interval": "none", "status": "not_estimable", "notes": []})
-            notes = support_notes(cohort, regimen, options.base) + row["notes"]
+            notes = support_notes(cohort, regimen, options.estimate) + row["notes"]
             if row["interval"] != "influence function":
                 notes = [note for note in notes if note != INDEPENDENT_PATIENTS]
             rows.append(cell._asdict() | row | {"regimen": regimen.name, "note": " ".join(notes)})
     methods = pd.DataFrame(rows, columns=METHODS)
-    ranked = [regimen.name for regimen in regimens if regimen.has_interval and regimen.population.all()]
+    ranked = [
+        regimen.name
+        for regimen in regimens
+        if has_interval(cohort, regimen, options.estimate) and regimen.population.all()
+    ]
     return {
         "regimen_methods": methods,
         "regimen_method_ranking": _ranking(methods[methods["regimen"].isin(ranked)]),
@@ -50,7 +65,11 @@ def method_tables(
 
 
 def _cell_rows(
-    cohort: Cohort, regimens: Sequence[Regimen], fits: Sequence[Means], draws: Matrix | None
+    cohort: Cohort,
+    regimens: Sequence[Regimen],
+    options: EstimateOptions,
+    fits: Sequence[Means],
+    draws: Matrix | None,
 ) -> dict[str, Row]:
     with_variance = [fit.with_variance for fit in fits if fit.with_variance is not None]
     pooled = pool(with_variance) if with_variance else None
@@ -59,9 +78,9 @@ def _cell_rows(
     for k, regimen in enumerate(regimens):
         row: Row = {"estimate": estimates[k], "interval": "none", "status": "ok"}
         row["notes"] = [LASSO] if any(fit.lasso[k] for fit in fits) else []
-        if pooled is not None and regimen.has_interval:
-            row |= mean_row(cohort, regimen, pooled, k) | {"interval": "influence function"}
-        elif draws is not None and regimen.has_interval:
+        if pooled is not None and has_interval(cohort, regimen, options):
+            row |= mean_row(cohort, pooled, k, interval=True) | {"interval": "influence function"}
+        elif draws is not None and has_interval(cohort, regimen, options):
             if interval := _bootstrap_interval(cohort, regimen, estimates[k], draws[:, k]):
                 row |= interval
             else:

@@ -8,16 +8,17 @@ import pandas as pd
 
 from ipd_tmle.arrays import generator
 from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.options import EstimateOptions, Question
+from ipd_tmle.estimation.population import NotEstimable
+from ipd_tmle.estimation.regimens.selection import Regimen, select
 from ipd_tmle.inference.multiplicity import adjust_p_values
 from ipd_tmle.inference.pooling import Pooled, pool
 from ipd_tmle.inference.table import Row, not_estimable
 from ipd_tmle.regimens.characteristics import characteristics
 from ipd_tmle.regimens.diagnostics import Diagnostics
-from ipd_tmle.regimens.estimate import RegimenEstimates
-from ipd_tmle.regimens.notes import LASSO, design_notes, overlap_notes, support_notes
-from ipd_tmle.regimens.options import RegimenOptions
+from ipd_tmle.regimens.means import RegimenMeans
+from ipd_tmle.regimens.notes import LASSO, design_notes, has_interval, overlap_notes, support_notes
 from ipd_tmle.regimens.ranking import probability_best, rank_ranges, ranks
-from ipd_tmle.regimens.selection import Regimen, select
 
 FAMILYWISE_ERROR = 0.05
 INTERVAL = ["std_error", "df", "ci_low", "ci_high"]
@@ -35,15 +36,15 @@ COLUMNS = {
 }
 
 
-def support_table(cohort: Cohort, options: RegimenOptions) -> pd.DataFrame:
+def support_table(cohort: Cohort, question: Question, options: EstimateOptions) -> pd.DataFrame:
     """The regimens to be compared, and what will be estimable."""
-    return pd.DataFrame([_support(cohort, regimen, options) for regimen in select(cohort, options)])
+    return pd.DataFrame([_support(cohort, regimen, options) for regimen in select(cohort, question.regimens)])
 
 
 def regimen_tables(
-    cohort: Cohort, sets: Sequence[RegimenEstimates | None], options: RegimenOptions
+    cohort: Cohort, question: Question, options: EstimateOptions, sets: Sequence[RegimenMeans | NotEstimable]
 ) -> dict[str, pd.DataFrame]:
-    listed = select(cohort, options)
+    listed = select(cohort, question.regimens)
     regimens = [regimen for regimen in listed if regimen.estimable]
     means = {regimen.name: _support(cohort, regimen, options) for regimen in listed}
     pairs = {
@@ -53,14 +54,15 @@ def regimen_tables(
     }
     ranking: list[Row] = []
     balance: list[Row] = []
-    if fits := [one for one in sets if one is not None]:
+    if fits := [one for one in sets if isinstance(one, RegimenMeans)]:
+        intervals = [has_interval(cohort, regimen, options) for regimen in regimens]
         pooled = pool([one.estimates for one in fits])
         diagnostics = Diagnostics.mean([one.diagnostics for one in fits])
         for k, regimen in enumerate(regimens):
             notes = support_notes(cohort, regimen, options)
             notes += overlap_notes(diagnostics, k, options)
-            notes += [LASSO] if any(one.lasso[k] for one in fits) else []
-            means[regimen.name] |= mean_row(cohort, regimen, pooled, k) | {
+            notes += [LASSO] if any(regimen.name in one.overfitted for one in fits) else []
+            means[regimen.name] |= mean_row(cohort, pooled, k, interval=intervals[k]) | {
                 **{name: getattr(diagnostics, name)[k] for name in WEIGHTS},
                 "observed": cohort.outcome[regimen.users].mean(),
                 "note": " ".join(notes),
@@ -71,9 +73,11 @@ def regimen_tables(
                     diagnostics.variables, diagnostics.before[k], diagnostics.after[k], strict=True
                 )
             ]
-        differences = _differences(regimens, pooled, design_notes(cohort, options))
+        differences = _differences(regimens, intervals, pooled, design_notes(cohort, options))
         pairs |= differences
-        ranking = _ranking(regimens, pooled, differences, design_notes(cohort, options), options.seed)
+        ranking = _ranking(
+            regimens, intervals, pooled, differences, design_notes(cohort, options), question.seed
+        )
     rows = (means.values(), pairs.values(), ranking, balance)
     tables = {
         name: pd.DataFrame(list(content), columns=columns)
@@ -82,9 +86,9 @@ def regimen_tables(
     return tables | {"regimen_characteristics": characteristics(cohort, listed)}
 
 
-def mean_row(cohort: Cohort, regimen: Regimen, pooled: Pooled, position: int) -> Row:
-    row = _numbers(pooled, position, interval=regimen.has_interval)
-    return row | possible_range(cohort, row["ci_low"], row["ci_high"]) if regimen.has_interval else row
+def mean_row(cohort: Cohort, pooled: Pooled, position: int, *, interval: bool) -> Row:
+    row = _numbers(pooled, position, interval=interval)
+    return row | possible_range(cohort, row["ci_low"], row["ci_high"]) if interval else row
 
 
 def possible_range(cohort: Cohort, low: float, high: float) -> Row:
@@ -99,7 +103,7 @@ def _numbers(pooled: Pooled, position: int, *, interval: bool) -> Row:
     return {name: getattr(pooled, name)[position] for name in names}
 
 
-def _support(cohort: Cohort, regimen: Regimen, options: RegimenOptions) -> Row:
+def _support(cohort: Cohort, regimen: Regimen, options: EstimateOptions) -> Row:
     return {
         "regimen": regimen.name,
         "patients": int(regimen.users.sum()),
@@ -110,14 +114,17 @@ def _support(cohort: Cohort, regimen: Regimen, options: RegimenOptions) -> Row:
     }
 
 
-def _differences(regimens: Sequence[Regimen], pooled: Pooled, notes: list[str]) -> dict[tuple[str, str], Row]:
+def _differences(
+    regimens: Sequence[Regimen], intervals: Sequence[bool], pooled: Pooled, notes: list[str]
+) -> dict[tuple[str, str], Row]:
     """First less second, with Holm's adjustment over the pairs that have an interval."""
     rows = {}
-    for position, (first, second) in enumerate(combinations(regimens, 2), start=len(regimens)):
+    for position, (a, b) in enumerate(combinations(range(len(regimens)), 2), start=len(regimens)):
+        first, second = regimens[a], regimens[b]
         if (first.population != second.population).any():
             row = not_estimable("The two regimens were not given in the same studies.", notes)
         else:
-            interval = first.has_interval and second.has_interval
+            interval = intervals[a] and intervals[b]
             why = [] if interval else ["Too few studies gave one of the two for a between-study interval."]
             row = _numbers(pooled, position, interval=interval) | {
                 "status": "ok",
@@ -132,13 +139,14 @@ def _differences(regimens: Sequence[Regimen], pooled: Pooled, notes: list[str]) 
 
 def _ranking(
     regimens: Sequence[Regimen],
+    intervals: Sequence[bool],
     pooled: Pooled,
     differences: dict[tuple[str, str], Row],
     notes: list[str],
     seed: int,
 ) -> list[Row]:
     """Regimens are ranked if they have an interval and their means are over the whole cohort."""
-    ranked = [k for k, one in enumerate(regimens) if one.has_interval and one.population.all()]
+    ranked = [k for k, one in enumerate(regimens) if intervals[k] and one.population.all()]
     why = " ".join([*notes, "Too few studies gave this regimen to rank it."])
     unranked = [
         {"regimen": one.name, "estimate": pooled.estimate[k], "note": why}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ipd_tmle.answers.pool import adjust
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.modification.support import INTERCEPT
-from ipd_tmle.modification.tables import adjusted
 from ipd_tmle.sensitivity.e_values import as_risk_ratio, e_value, nearest_to_zero
 
 AVERAGE = "average"
@@ -28,7 +28,6 @@ class Analysed:
     description: str
     cohort: Cohort
     tables: Mapping[str, pd.DataFrame] | str
-    only_where_available: bool = False
     same_scale: bool = True  # its estimates can be subtracted from the main ones
 
 
@@ -68,7 +67,7 @@ def _estimates(analysed: Analysed, main: Cohort, false_discovery_rate: float) ->
     if isinstance(analysed.tables, str):
         empty = pd.DataFrame(columns=[*COLUMNS, "is_average"], dtype=float)
         return empty.astype({"status": object, "note": object}).set_index(index)
-    tables = adjusted(analysed.tables, false_discovery_rate)
+    tables = adjust(analysed.tables, false_discovery_rate)
     averages = _averages(tables["average_effects"], analysed.cohort)
     modifiers = tables["effect_modification"].query("term != @INTERCEPT", local_dict={"INTERCEPT": INTERCEPT})
     modifiers = _per_main_sd(modifiers, analysed, main)
@@ -96,12 +95,10 @@ def _per_main_sd(modifiers: pd.DataFrame, analysed: Analysed, main: Cohort) -> p
     for ours, theirs in zip(main.variables, analysed.cohort.variables, strict=True):
         if ours.kind != "continuous":
             continue
-        for row in modifiers.index[(modifiers["term"] == ours.name) & (modifiers["status"] == "ok")]:
-            seen = ~theirs.missing
-            if analysed.only_where_available:
-                seen &= analysed.cohort.has(str(modifiers.loc[row, "drug"]))[analysed.cohort.study]
-            ratio = ours.values[~ours.missing].std(ddof=1) / theirs.values[seen].std(ddof=1)
-            modifiers.loc[row, IN_OUTCOME_UNITS] *= ratio
+        rows = (modifiers["term"] == ours.name) & (modifiers["status"] == "ok")
+        if rows.any():
+            ratio = ours.values[~ours.missing].std(ddof=1) / theirs.values[~theirs.missing].std(ddof=1)
+            modifiers.loc[rows, IN_OUTCOME_UNITS] *= ratio
     return modifiers
 
 

@@ -44,7 +44,7 @@ def fit_null_model(completed: Cohort) -> NullModel:
     With too few studies to generalise, each study keeps its own intercept and nothing is random.
     """
     few = has_few_studies(completed)
-    x = adjustment_set(completed, use_of=(), availability_of=(), study_intercepts=few)
+    x = adjustment_set(completed, use_of=(), availability_of=(), study_intercepts=few).columns
     columns = np.column_stack([x, completed.taken])
     deviation = columns.std(axis=0)
     ones = np.ones(len(x))

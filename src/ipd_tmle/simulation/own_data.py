@@ -7,23 +7,20 @@ unmeasured confounding, so this checks the variance and says nothing about confo
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.arrays import Floats, generator
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import EstimateOptions, ImputationOptions, Learner, Question
 from ipd_tmle.config.settings import Settings
-from ipd_tmle.imputation.draw import impute, imputed_sets, sets_needed
+from ipd_tmle.estimation.population import NotEstimable
+from ipd_tmle.estimation.questions import population_of
+from ipd_tmle.imputation.draw import impute
 from ipd_tmle.inference.multiplicity import adjust_p_values
-from ipd_tmle.modification.estimate import DrugEstimates, estimate_drug
-from ipd_tmle.modification.outcome import fit_outcome
-from ipd_tmle.modification.population import population
-from ipd_tmle.modification.propensity import Propensity, fit_propensity
 from ipd_tmle.modification.support import INTERCEPT
-from ipd_tmle.modification.tables import pooled_tables
 from ipd_tmle.simulation.null_model import fit_null_model
 
 NOTE = (
@@ -36,63 +33,52 @@ _COLUMNS = ("replicate", "variance", "drug", "estimand", "intervals", "covered",
 
 @dataclass(frozen=True)
 class RedrawOptions:
-    """What a redraw needs of the settings. Its learner and few imputed sets keep it to seconds."""
+    """The settings that a redraw is analysed with. Its learner and few imputed sets keep it to seconds."""
 
-    drugs: tuple[tuple[Question, EstimateOptions], ...]
-    imputation: ImputationOptions
-    false_discovery_rate: float
-    imputations: int = 3
-    learners: tuple[Learner, ...] = ("ridge",)
+    settings: Settings
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(
-            tuple(
-                (settings.question(drug), settings.estimate_options(drug)) for drug in settings.analysed_drugs
-            ),
-            settings.imputation_options(),
-            settings.false_discovery_rate,
-        )
+        unrelated = {
+            "results",
+            "data",
+            "truth",
+            "small_count",
+            "exposure",
+            "pairs",
+            "regimens",
+            "imputations_per_job",
+            "calibration_replicates",
+            "simulation_replicates",
+        }
+        cheaper = {"imputations": 3, "learners": ("ridge",)}
+        labels = {"__all__": {"label"}}
+        left_out: dict[str, Any] = dict.fromkeys(unrelated, True)
+        left_out |= dict.fromkeys(("drugs", "covariates", "study_covariates"), labels)
+        return cls(Settings.model_validate(settings.model_dump(exclude=left_out) | cheaper))
 
 
 def run_batch(replicates: range, cohort: Cohort, options: RedrawOptions) -> pd.DataFrame:
     """Counts of intervals, of those that cover zero, and of discoveries, by redraw, drug and estimand.
 
-    Imputation uses the outcome, so each redraw imputes afresh. With nothing to impute, the propensity
-    scores cannot change and are fitted once.
+    Imputation uses the outcome, so each redraw imputes afresh.
     """
-    estimable = tuple(pair for pair in options.drugs if not population(cohort, pair[0]).obstacle)
-    if not estimable:
+    settings = options.settings
+    if all(
+        isinstance(population_of(cohort, one), NotEstimable) for one in settings.questions("modification")
+    ):
         return pd.DataFrame(columns=list(_COLUMNS))
-    options = replace(options, drugs=estimable)
-    model = fit_null_model(cohort.completed(impute(cohort, options.imputation, 0).draws))
+    model = fit_null_model(cohort.completed(impute(cohort, settings.imputation_options(), 0).draws))
     effect_sd = dict(zip(cohort.drugs, model.spread[1:], strict=True))
-    reused = _propensities(cohort, options) if sets_needed(cohort, options.imputations) == 1 else None
     counts = []
     for replicate in replicates:
-        rng = generator(options.imputation.seed, "redraw", replicate)
+        rng = generator(settings.seed, "redraw", replicate)
         redrawn = replace(cohort, outcome=model.draw(rng))
-        imputation = replace(options.imputation, seed=int(rng.integers(2**32)))
-        tables = _analyse(redrawn, replace(options, imputation=imputation), reused)
-        counts.append(_count(tables, options.false_discovery_rate).assign(replicate=replicate))
+        reseeded = settings.model_copy(update={"seed": int(rng.integers(2**32))})
+        tables = analyse_cohort(redrawn, reseeded, ["modification"]).tables
+        counts.append(_count(tables, settings.false_discovery_rate).assign(replicate=replicate))
     table = pd.concat(counts, ignore_index=True)
     return table.assign(effect_sd=table["drug"].map(effect_sd))[list(_COLUMNS)]
-
-
-def _propensities(completed: Cohort, options: RedrawOptions) -> list[Propensity | None]:
-    return [fit_propensity(completed, question) for question, _ in options.drugs]
-
-
-def _analyse(
-    cohort: Cohort, options: RedrawOptions, reused: list[Propensity | None] | None
-) -> dict[str, pd.DataFrame]:
-    sets: dict[str, list[DrugEstimates]] = {question.drug: [] for question, _ in options.drugs}
-    for completed in imputed_sets(cohort, options.imputation, options.imputations):
-        propensities = reused or _propensities(completed, options)
-        for (question, asked), propensity in zip(options.drugs, propensities, strict=True):
-            outcome = fit_outcome(completed, question, options.learners)
-            sets[question.drug].append(estimate_drug(completed, question, propensity, outcome, asked))
-    return pooled_tables(sets)
 
 
 def _count(tables: Mapping[str, pd.DataFrame], false_discovery_rate: float) -> pd.DataFrame:

@@ -2,53 +2,42 @@
 
 from dataclasses import dataclass, replace
 
-from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import EstimateOptions, Question
-from ipd_tmle.modification.comparison import Contrast, drug_arms
-from ipd_tmle.modification.estimate import set_up
+import numpy as np
+
+from ipd_tmle.estimation.comparison import Contrast, compare
+from ipd_tmle.estimation.fitted import FittedQuestion
+from ipd_tmle.estimation.population import NotEstimable
+from ipd_tmle.modification.effects import modifiers_of
 from ipd_tmle.modification.further.studies import study_effects
 from ipd_tmle.modification.further.subgroups import Subgroups, subgroups
 from ipd_tmle.modification.further.within import WithinStudy, within_study
-from ipd_tmle.modification.outcome import OutcomeFit
-from ipd_tmle.modification.propensity import Propensity
-from ipd_tmle.modification.support import modifier_variables, plan
+from ipd_tmle.modification.support import modifier_variables
 
 
 @dataclass(frozen=True)
-class Answers:
-    terms: tuple[str, ...]
-    unsupported: dict[str, str]
+class FurtherAnswers:
     notes: tuple[str, ...]
-    continuous: bool
-    within: WithinStudy | str  # text says why there is none
-    studies: tuple[str, ...] = ()
-    subgroups: Subgroups | None = None
-    by_study: dict[str, Contrast | str] | None = None
+    studies: tuple[str, ...]
+    within: WithinStudy | NotEstimable
+    subgroups: Subgroups
+    by_study: dict[str, Contrast | NotEstimable]
 
 
-def answer_further(
-    cohort: Cohort,
-    question: Question,
-    propensity: Propensity | None,
-    outcome: OutcomeFit | None,
-    options: EstimateOptions,
-) -> Answers:
-    planned = plan(cohort, question, options)
-    chosen = planned.population
-    common = planned.terms, planned.unsupported, chosen.notes, cohort.continuous_outcome
-    if not (propensity and outcome):
-        return Answers(*common, within=str(chosen.obstacle))
-
-    setting = set_up(cohort, question, planned, propensity, outcome, options)
-    members, bound = setting.members, options.inference.propensity_bound
-    treated = members.takes(question.drug)
-    variables = modifier_variables(members, [name for name in options.modifiers if name not in chosen.barred])
-    pair = drug_arms(treated, propensity.where_available, outcome, question.method, bound)
-    local = replace(setting.comparison, arms=tuple(pair))
-    return Answers(
-        *common,
-        within=within_study(setting, local, treated, variables),
+def further_answers(fitted: FittedQuestion) -> FurtherAnswers:
+    members, population, propensity = fitted.members, fitted.population, fitted.propensity
+    names = [name for name in fitted.options.modifiers if name not in population.barred]
+    variables = modifier_variables(members, names)
+    use = propensity.chance[:, 0] / propensity.availability
+    where_available = replace(
+        propensity, chance=np.column_stack([use, 1 - use]), availability=np.ones_like(use)
+    )
+    local = compare(
+        members, population, where_available, fitted.outcome.predictions, fitted.question, fitted.options
+    )
+    return FurtherAnswers(
+        notes=population.notes,
         studies=members.studies,
-        subgroups=subgroups(setting, question.drug, variables),
-        by_study=study_effects(members, local, treated),
+        within=within_study(fitted, modifiers_of(fitted), local, variables),
+        subgroups=subgroups(fitted, variables),
+        by_study=study_effects(members, local, members.takes(fitted.question.drug)),
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ipd_tmle.cohort.model import Cohort, Variable
-from ipd_tmle.modification.comparison import Contrast
-from ipd_tmle.modification.estimate import Setting
-from ipd_tmle.modification.population import FOR_AN_ARM, arms
+from ipd_tmle.estimation.comparison import Contrast
+from ipd_tmle.estimation.fitted import FittedQuestion
+from ipd_tmle.estimation.population import FOR_AN_ARM, users_and_non_users
 from ipd_tmle.modification.support import aliased
 
 RESISTANCE, RESISTANT = "resistance", "resistant"
@@ -22,16 +22,16 @@ class Subgroups:
     effects: Contrast | None  # for the rest, in order
 
 
-def subgroups(setting: Setting, drug: str, variables: Sequence[Variable]) -> Subgroups:
+def subgroups(fitted: FittedQuestion, variables: Sequence[Variable]) -> Subgroups:
     """One tilt on every supported subgroup's indicator targets all of their means at once."""
-    members = setting.members
+    members, drug = fitted.members, fitted.question.drug
     treated = members.takes(drug)
     levels: dict[Level, str | None] = {}
     groups = []
     for variable in (*variables, *_resistance(members, drug)):
         for position, level in enumerate(variable.levels):
-            cells = arms(treated, variable.at(position), " in this group")
-            why = setting.population.shortfall(members, cells, FOR_AN_ARM)
+            cells = users_and_non_users(treated, variable.at(position), " in this group")
+            why = fitted.population.shortfall(members, cells, FOR_AN_ARM)
             levels[variable.name, level] = why
             if why is None:
                 groups.append((variable.values == position) * 1.0)
@@ -40,10 +40,10 @@ def subgroups(setting: Setting, drug: str, variables: Sequence[Variable]) -> Sub
 
     names = [repr(level) for level, why in levels.items() if why is None]
     indicators = dict(sorted(zip(names, groups, strict=True), key=lambda item: item[0]))
-    redundant = aliased(indicators, arms(treated, np.ones_like(treated)))
+    redundant = aliased(indicators, users_and_non_users(treated, np.ones_like(treated)))
     basis = [np.ones(len(treated)), *(column for name, column in indicators.items() if name not in redundant)]
-    targeted = setting.comparison.target(np.array(basis).T)
-    return Subgroups(levels, setting.comparison.means(targeted, np.array(groups).T))
+    targeted = fitted.comparison.target(np.array(basis).T)
+    return Subgroups(levels, fitted.comparison.means(targeted, np.array(groups).T))
 
 
 def _resistance(members: Cohort, drug: str) -> list[Variable]:

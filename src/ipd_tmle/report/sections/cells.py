@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ipd_tmle.modification.population import FEW_STUDIES_NOTE
+from ipd_tmle.estimation.questions import FEW_STUDIES_NOTE
 from ipd_tmle.regimens.notes import THESE_STUDIES_ONLY
 from ipd_tmle.report.blocks import Number
 from ipd_tmle.report.numbers import measure, p_value, percent, plain

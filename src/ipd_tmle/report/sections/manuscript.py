@@ -2,7 +2,7 @@
 
 from ipd_tmle.describe.power import modifier_family
 from ipd_tmle.describe.tables import MISSING
-from ipd_tmle.modification.propensity import PUBLISHED_BOUND
+from ipd_tmle.estimation.weights import PUBLISHED_BOUND
 from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.numbers import counted, listed
 from ipd_tmle.report.sections.references import References
@@ -130,7 +130,7 @@ def _inference(view: View, cite: References) -> str:
         "Satterthwaite-type degrees of freedom",
         "sandwich": "the influence function summed within studies (a clustered sandwich)",
         "unclustered": "the influence function, treating patients as independent",
-    }["unclustered" if view.few_studies else view.settings.inference_options().variance]
+    }["unclustered" if view.few_studies else view.settings.variance_rule()]
     if not (terms := len(modifier_family(view.tables["effect_modification"]))):
         return f"Standard errors came from {variance}."
     family = counted(terms, "estimable modifier term")

@@ -25,7 +25,7 @@ def notices(view: View) -> list[Notice]:
             "intervals allow for chance among patients only, and say nothing about other places."
         )
         blocks.append(Notice("The results describe these studies only", text))
-    elif (variance := view.settings.inference_options().variance) != "jackknife":
+    elif (variance := view.settings.variance_rule()) != "jackknife":
         cause = {
             "sandwich": "They use the published sandwich variance, which is too small when studies are few "
             "or unequal in size.",

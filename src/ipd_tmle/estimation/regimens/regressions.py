@@ -6,47 +6,47 @@ from typing import Literal
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, generator
+from ipd_tmle.estimation.regimens.data import RegimenData
+from ipd_tmle.estimation.regimens.outcome import predict_outcomes
+from ipd_tmle.estimation.regimens.selection import Regimen
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.glm import LOGISTIC
-from ipd_tmle.learners.library import fit_learner, fit_ridge
+from ipd_tmle.learners.library import fit_ridge, lasso_predictions
 from ipd_tmle.learners.training import prepare
-from ipd_tmle.regimens.outcome import predict_outcomes
-from ipd_tmle.regimens.problem import Problem
-from ipd_tmle.regimens.selection import Regimen
 
 Form = Literal["regimen", "main terms", "drug pairs"]
 NO_PENALTY = 1e-6  # only enough to keep separated and aliased columns finite
 CERTAINTY = 1e-6
 
 
-def predict_by(problem: Problem, form: Form, *, adjusted: bool) -> tuple[Matrix, Bools]:
+def predict_by(data: RegimenData, form: Form, *, adjusted: bool) -> tuple[Matrix, Bools]:
     """Everyone's expected outcome under each regimen (n, R), and which regimens needed the lasso (R,).
 
     Fitted to one regimen's patients alone, study-level slopes rest on a handful of studies, and no interval
     shows it. So when calibrated, the adjusted model by regimen is the one that borrows from all patients.
     """
-    if form == "regimen" and adjusted and problem.options.method == "calibrated":
-        return predict_outcomes(problem), np.zeros(len(problem.regimens), dtype=bool)
-    x = problem.x if adjusted else problem.x[:, :0]
-    outcome, seed = problem.outcome, problem.options.seed
+    if form == "regimen" and adjusted and data.question.method == "calibrated":
+        return predict_outcomes(data), np.zeros(len(data.regimens), dtype=bool)
+    x = data.x if adjusted else data.x[:, :0]
+    outcome, seed = data.outcome, data.question.seed
     if form == "regimen":
-        fits = [_regress(x[one.users], outcome[one.users], [x], seed) for one in problem.regimens]
+        fits = [_regress(x[one.users], outcome[one.users], [x], seed) for one in data.regimens]
         return np.hstack([fit[0] for fit in fits]), np.array([fit[1] for fit in fits])
     columns = _drug_pairs if form == "drug pairs" else np.asarray
-    under = [_beside(x, columns(one.drugs[None])) for one in problem.regimens]
-    predictions, lasso = _regress(_beside(x, columns(problem.cohort.taken)), outcome, under, seed)
+    under = [_beside(x, columns(one.drugs[None])) for one in data.regimens]
+    predictions, lasso = _regress(_beside(x, columns(data.cohort.taken)), outcome, under, seed)
     return predictions, np.full(len(under), lasso)
 
 
-def predict_on_score(problem: Problem, regimen: Regimen, score: Floats, form: Form) -> tuple[Floats, bool]:
+def predict_on_score(data: RegimenData, regimen: Regimen, score: Floats, form: Form) -> tuple[Floats, bool]:
     """Propensity score adjustment (Algorithm 3): regress on the score, and on the regimen or its drugs."""
     if form == "regimen":
         taken, given = regimen.users[:, None], np.ones((1, 1), dtype=bool)
     else:
-        taken, given = problem.cohort.taken, regimen.drugs[None]
-    rows, x = problem.members(regimen), score[:, None]
+        taken, given = data.cohort.taken, regimen.drugs[None]
+    rows, x = data.members(regimen), score[:, None]
     predictions, lasso = _regress(
-        _beside(x, taken)[rows], problem.outcome[rows], [_beside(x, given)], problem.options.seed
+        _beside(x, taken)[rows], data.outcome[rows], [_beside(x, given)], data.question.seed
     )
     return predictions[:, 0], lasso
 
@@ -64,12 +64,12 @@ def _regress(x: Matrix, outcome: Floats, new_xs: list[Matrix], seed: int) -> tup
 
     It does when the plain fit overfits: it fails to converge, or is certain of some patient's outcome.
     """
-    data = prepare(x, outcome, LOGISTIC)
-    if data.design.shape[1] == 1 or np.ptp(outcome) == 0:
+    training = prepare(x, outcome, LOGISTIC)
+    if training.design.shape[1] == 1 or np.ptp(outcome) == 0:
         return np.full((len(new_xs[0]), len(new_xs)), outcome.mean()), False
-    fit = fit_ridge(data, NO_PENALTY)
-    predictions = np.column_stack([data.predict(fit.coefficients, new_x) for new_x in new_xs])
+    fit = fit_ridge(training, NO_PENALTY)
+    predictions = np.column_stack([training.predict(fit.coefficients, new_x) for new_x in new_xs])
     if fit.converged and np.minimum(predictions, 1 - predictions).min() > CERTAINTY:
         return predictions, False
     folds = assign_folds(outcome, generator(seed, "regimens", "lasso"))
-    return fit_learner("lasso", x, outcome, np.vstack(new_xs), folds).reshape(len(new_xs), -1).T, True
+    return lasso_predictions(x, outcome, np.vstack(new_xs), folds).reshape(len(new_xs), -1).T, True

@@ -7,10 +7,9 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Ints
 from ipd_tmle.cohort.design import has_few_studies
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.regimens.options import RegimenOptions
+from ipd_tmle.config.options import RegimenOptions
 
 FEWEST_PATIENTS = 10
-FEWEST_STUDIES_FOR_INTERVAL = 4
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,6 @@ class Regimen:
     given: Bools  # (J,) the study has a user
     available: Bools  # (J,) the study has all its drugs
     population: Bools  # (J,) the studies whose patients its mean is over
-    has_interval: bool
     obstacle: str | None  # why it is not estimable
 
     @property
@@ -35,7 +33,7 @@ def select(cohort: Cohort, options: RegimenOptions) -> tuple[Regimen, ...]:
         patterns = _commonest(cohort, options.top)
     else:
         patterns = np.array([[drug in listed for drug in cohort.drugs] for listed in options.compare])
-    return tuple(_regimen(cohort, drugs, options) for drugs in patterns)
+    return tuple(_regimen(cohort, drugs) for drugs in patterns)
 
 
 def estimable(cohort: Cohort, options: RegimenOptions) -> tuple[Regimen, ...]:
@@ -59,7 +57,7 @@ def _commonest(cohort: Cohort, top: int) -> Bools:
     return cohort.taken[first[np.argsort(-patients, kind="stable")[:top]]]
 
 
-def _regimen(cohort: Cohort, drugs: Bools, options: RegimenOptions) -> Regimen:
+def _regimen(cohort: Cohort, drugs: Bools) -> Regimen:
     users = (cohort.taken == drugs).all(axis=1)
     given = np.bincount(cohort.study[users], minlength=len(cohort.studies)) > 0
     few = has_few_studies(cohort)
@@ -70,9 +68,6 @@ def _regimen(cohort: Cohort, drugs: Bools, options: RegimenOptions) -> Regimen:
         given=given,
         available=np.asarray(cohort.available[:, drugs].all(axis=1)),
         population=given if few else np.ones_like(given),
-        has_interval=bool(
-            few or options.variance == "unclustered" or given.sum() >= FEWEST_STUDIES_FOR_INTERVAL
-        ),
         obstacle=_obstacle(cohort, users),
     )
 

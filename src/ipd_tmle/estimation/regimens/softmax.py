@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ipd_tmle.arrays import Floats, Ints, Matrix, expit
-from ipd_tmle.regimens.choices import Choices
+from ipd_tmle.estimation.regimens.choices import Choices
 
 EXCLUDED = -1e3  # added to the log odds of a regimen that was not available
 

@@ -5,8 +5,8 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, expit
 from ipd_tmle.cohort.design import study_columns
 from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.estimation.regimens.data import RegimenData, patient_columns, standardise
 from ipd_tmle.learners.glm import fit_glm
-from ipd_tmle.regimens.problem import Problem, patient_columns, standardise
 
 # Prior standard deviations on the log odds; those of covariates are for one standard deviation.
 PRIOR = {"patient": 0.5, "study level": 0.3, "availability": 0.05, "study": 0.3, "treatment": 0.5}
@@ -14,7 +14,7 @@ PRIOR_BY_REGIMEN = 0.1
 FLAT = 10.0
 
 
-def predict_outcomes(problem: Problem) -> Matrix:
+def predict_outcomes(data: RegimenData) -> Matrix:
     """Every patient's expected outcome under each regimen. Shape: (n, R).
 
     One ridge logistic regression on all patients holds the confounders, the drugs, each drug's product with
@@ -22,9 +22,9 @@ def predict_outcomes(problem: Problem) -> Matrix:
     the covariates' slopes. The intercepts keep a large study from setting the study-level slopes, and are
     left out of predictions, so that what a study has of its own stays in the residuals and the variance.
     """
-    cohort, outcome = problem.cohort, problem.outcome
+    cohort, outcome = data.cohort, data.outcome
     patient = patient_columns(cohort)
-    patterns = np.array([regimen.drugs for regimen in problem.regimens])
+    patterns = np.array([regimen.drugs for regimen in data.regimens])
     blocks = {
         "intercept": np.ones((len(outcome), 1)),
         "patient": patient,
@@ -35,17 +35,17 @@ def predict_outcomes(problem: Problem) -> Matrix:
     }
     design = np.hstack(list(blocks.values()))
     block = np.repeat(list(blocks), [columns.shape[1] for columns in blocks.values()])
-    prior = PRIOR | {"intercept": FLAT} | ({"study": FLAT} if problem.few_studies else {})
+    prior = PRIOR | {"intercept": FLAT} | ({"study": FLAT} if data.few_studies else {})
     # A measurement is less noisy than a yes/no outcome with its mean, so the data count for more.
     dispersion = max(outcome.var() / max(outcome.mean() * (1 - outcome.mean()), 1e-12), 1e-4)
     ridge = dispersion / np.array([prior[name] for name in block]) ** 2
     shared = fit_glm(design, outcome, ridge=ridge, tolerance=1e-7)
 
-    baseline = (block != "treatment") & ((block != "study") | problem.few_studies)
+    baseline = (block != "treatment") & ((block != "study") | data.few_studies)
     by_regimen = np.column_stack([np.ones(len(outcome)), patient])
     regimen_ridge = dispersion / np.r_[FLAT, np.full(patient.shape[1], PRIOR_BY_REGIMEN)] ** 2
     predictions = []
-    for regimen in problem.regimens:
+    for regimen in data.regimens:
         own = np.flatnonzero(block == "availability")[regimen.drugs]
         coefficients = _without(shared.coefficients, shared.hessian, own)
         given = _treatment_columns(cohort, regimen.drugs[None], patterns)

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array, vstack
 from sklearn.svm import SVC
 
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
+from ipd_tmle.estimation.regimens.choices import Choices
 from ipd_tmle.learners.glm import fit_glm
-from ipd_tmle.regimens.choices import Choices
 
 FOLDS = 5
 ROWS_AT_ONCE = 256

@@ -1,4 +1,4 @@
-"""One drug's users against its non-users in one imputed set: the step that every question shares."""
+"""A question's arms in one imputed set, fitted and weighted: what every estimate is made from."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -8,17 +8,19 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
 from ipd_tmle.cohort.design import unit_outcome
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import Estimator, InferenceOptions, Method, Variance
-from ipd_tmle.inference.linearised import Linearised
+from ipd_tmle.config.options import EstimateOptions, Estimator, Question
+from ipd_tmle.estimation.population import FOR_AN_ARM, Population
+from ipd_tmle.estimation.propensity import Propensity
+from ipd_tmle.estimation.weights import Weights, weigh
+from ipd_tmle.inference.linearised import Linearised, stack
 from ipd_tmle.inference.targeting import Arm, Targeted, project, target_arm
-from ipd_tmle.inference.variance import Estimates, with_variance
-from ipd_tmle.modification.outcome import OutcomeFit
-from ipd_tmle.modification.propensity import Propensity
+from ipd_tmle.inference.variance import Estimates, Rule, with_variance
+from ipd_tmle.inference.weights import effective_size
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """Differences between the arms, and each arm's own level, on the outcome's scale."""
+    """Differences between two arms, and each arm's own level, on the outcome's scale."""
 
     difference: Estimates
     treated: Floats
@@ -28,12 +30,13 @@ class Contrast:
 @dataclass(frozen=True)
 class Comparison:
     arms: tuple[Arm, ...]
+    weights: Weights
     outcome: Floats  # in [0, 1]
     origin: float
     width: float
     study: Ints
     estimator: Estimator
-    variance: Variance
+    variance: Rule
 
     def target(self, modifiers: Matrix) -> list[Targeted]:
         return [target_arm(arm, self.outcome, modifiers, self.study, self.estimator) for arm in self.arms]
@@ -53,6 +56,24 @@ class Comparison:
         """Target both arms on `design`, and project their difference on it."""
         treated, untreated = (project(arm, design) for arm in self.target(design))
         return treated - untreated
+
+    def contrasts_of_means(self, matrix: Matrix) -> Estimates:
+        """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale."""
+        columns = self.weights.in_population.T[:, :, None]
+        means = stack(
+            [
+                project(target_arm(arm, self.outcome, counted, self.study, self.estimator), counted)
+                for arm, counted in zip(self.arms, columns, strict=True)
+            ]
+        )
+        estimates = self.estimates(means.contrast(matrix))
+        covariance = estimates.covariance
+        if (least := np.array([_least_variance(arm, self.outcome) for arm in self.arms])).any():
+            shortfall = np.maximum(least * self.width**2 - self.estimates(means).covariance.diagonal(), 0)
+            covariance = covariance + matrix * shortfall @ matrix.T
+        return replace(
+            estimates, estimate=estimates.estimate + self.origin * matrix.sum(axis=1), covariance=covariance
+        )
 
     def within_studies(self, counted: Bools) -> Self:
         """Scale each arm's weights to stand for the whole of each counted study, and for none of the rest.
@@ -78,18 +99,27 @@ class Comparison:
         )
 
 
-def of_arms(
-    members: Cohort, arms: list[Arm], options: InferenceOptions, *, these_studies_only: bool
+def compare(
+    members: Cohort,
+    population: Population,
+    propensity: Propensity,
+    predictions: Matrix,
+    question: Question,
+    options: EstimateOptions,
 ) -> Comparison:
-    variance = "unclustered" if these_studies_only else options.variance
-    return Comparison(tuple(arms), *unit_outcome(members), members.study, options.estimator, variance)
+    weights = weigh(members, population, propensity, question, options)
+    variance: Rule = "unclustered" if population.these_studies_only else options.variance
+    if (question.kind, question.method, variance) == ("regimens", "published", "unclustered"):
+        variance = "influence"
+    arms = tuple(map(Arm, predictions.T, weights.in_arm.T))
+    return Comparison(arms, weights, *unit_outcome(members), members.study, options.estimator, variance)
 
 
-def drug_arms(
-    treated: Bools, propensity: Propensity, outcome: OutcomeFit, method: Method, bound: float | None
-) -> list[Arm]:
-    taking, not_taking = propensity.bounded(treated, method, bound)
-    return [
-        Arm(outcome.treated.predictions, treated / taking),
-        Arm(outcome.untreated.predictions, ~treated / not_taking),
-    ]
+def _least_variance(arm: Arm, outcome: Floats) -> float:
+    """Agresti and Coull's variance for an arm with hardly any successes or failures, and otherwise 0."""
+    own = outcome[arm.weight > 0]
+    successes = own.sum()
+    if not np.isin(outcome, (0, 1)).all() or min(successes, len(own) - successes) >= FOR_AN_ARM.events:
+        return 0.0
+    rate = (successes + 2) / (len(own) + 4)
+    return rate * (1 - rate) / effective_size(arm.weight)

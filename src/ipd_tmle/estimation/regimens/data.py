@@ -7,15 +7,15 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.cohort.design import adjustment_set, has_few_studies, unit_outcome, variable_columns
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.regimens.options import RegimenOptions
-from ipd_tmle.regimens.published import as_published
-from ipd_tmle.regimens.selection import Regimen, estimable
+from ipd_tmle.config.options import Question
+from ipd_tmle.estimation.regimens.published import as_published
+from ipd_tmle.estimation.regimens.selection import Regimen, estimable
 
 
 @dataclass(frozen=True)
-class Problem:
+class RegimenData:
     cohort: Cohort
-    options: RegimenOptions
+    question: Question
     regimens: tuple[Regimen, ...]  # the R estimable ones
     outcome: Floats  # in [0, 1]
     origin: float  # with `width`, maps [0, 1] back to the outcome's scale
@@ -28,21 +28,23 @@ class Problem:
 
     @property
     def models_availability(self) -> bool:
-        return self.options.method == "calibrated" and not self.few_studies
+        return self.question.method == "calibrated" and not self.few_studies
 
     def members(self, regimen: Regimen) -> Bools:
         """The patients whom the regimen's mean is over."""
         return regimen.population[self.cohort.study]
 
 
-def pose(completed: Cohort, options: RegimenOptions) -> Problem:
-    return lay_out(as_published(completed) if options.method == "published" else completed, options)
+def regimen_data(completed: Cohort, question: Question) -> RegimenData:
+    return lay_out(as_published(completed) if question.method == "published" else completed, question)
 
 
-def lay_out(cohort: Cohort, options: RegimenOptions) -> Problem:
+def lay_out(cohort: Cohort, question: Question) -> RegimenData:
     """Take the covariates as they are coded."""
     x = adjustment_set(cohort, use_of=(), availability_of=(), study_intercepts=has_few_studies(cohort))
-    return Problem(cohort, options, estimable(cohort, options), *unit_outcome(cohort), standardise(x))
+    return RegimenData(
+        cohort, question, estimable(cohort, question.regimens), *unit_outcome(cohort), standardise(x.columns)
+    )
 
 
 def standardise(x: Matrix) -> Matrix:

@@ -6,8 +6,8 @@ import lightgbm
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, expit, logit
-from ipd_tmle.regimens.choices import Choices
-from ipd_tmle.regimens.options import Balance
+from ipd_tmle.config.options import Balance
+from ipd_tmle.estimation.regimens.choices import Choices
 
 # The path of the paper's 10,000 trees at rate 0.01, in a fifth of the steps.
 RATE, MOST_TREES = 0.05, 2000

@@ -1,0 +1,49 @@
+"""Answer one question in one imputed set, from its two fits."""
+
+from dataclasses import dataclass
+
+from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.options import EstimateOptions, Part, Question
+from ipd_tmle.estimation.comparison import compare
+from ipd_tmle.estimation.fitted import FittedQuestion
+from ipd_tmle.estimation.outcome import OutcomeFit
+from ipd_tmle.estimation.population import NotEstimable
+from ipd_tmle.estimation.propensity import Propensity
+from ipd_tmle.estimation.questions import population_of
+from ipd_tmle.modification.effects import DrugEffects, drug_effects
+from ipd_tmle.modification.further.answers import FurtherAnswers, further_answers
+from ipd_tmle.modification.further.pairs import PairEffects, pair_effects
+from ipd_tmle.regimens.means import RegimenMeans, regimen_means
+
+Result = DrugEffects | FurtherAnswers | PairEffects | RegimenMeans | NotEstimable
+
+
+@dataclass(frozen=True)
+class Answer:
+    options: EstimateOptions
+    result: Result
+
+
+def estimate(
+    part: Part,
+    completed: Cohort,
+    question: Question,
+    propensity: Propensity | NotEstimable,
+    outcome: OutcomeFit | NotEstimable,
+    options: EstimateOptions,
+) -> Answer:
+    """Weight and target the question's arms, and take from them the estimates that `part` reports."""
+    population = population_of(completed, question)
+    if isinstance(population, NotEstimable):
+        return Answer(options, population)
+    assert isinstance(propensity, Propensity) and isinstance(outcome, OutcomeFit)
+    members = population.of(completed)
+    comparison = compare(members, population, propensity, outcome.predictions, question, options)
+    fitted = FittedQuestion(
+        question, options, completed, population, members, propensity, outcome, comparison
+    )
+    if question.kind == "regimens":
+        return Answer(options, regimen_means(fitted))
+    if question.kind == "pair":
+        return Answer(options, pair_effects(fitted))
+    return Answer(options, drug_effects(fitted) if part == "modification" else further_answers(fitted))

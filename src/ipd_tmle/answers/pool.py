@@ -1,0 +1,50 @@
+"""Pool each question's imputed sets into the result tables, then adjust for testing many modifiers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from ipd_tmle.answers.estimate import Answer
+from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.options import Part, Question
+from ipd_tmle.inference.multiplicity import adjust_p_values
+from ipd_tmle.modification.further.tables import further_tables, pair_table
+from ipd_tmle.modification.support import INTERCEPT, modifier_terms
+from ipd_tmle.modification.tables import modification_tables
+from ipd_tmle.regimens.tables import regimen_tables
+
+Tables = dict[str, pd.DataFrame]
+
+TESTED_TABLES = ("effect_modification", "within_study")
+
+
+def pool(part: Part, cohort: Cohort, answers: Mapping[Question, Sequence[Answer]]) -> Tables:
+    """`answers` holds, for each of the part's questions, its answer in each imputed set."""
+    results: dict[Question, list[Any]] = {
+        asked: [one.result for one in sets] for asked, sets in answers.items()
+    }
+    if part == "regimens":
+        [(question, sets)] = answers.items()
+        return regimen_tables(cohort, question, sets[0].options, results[question])
+    drugs = [question for question in answers if question.kind == "drug"]
+    terms = {one.drug: modifier_terms(cohort, answers[one][0].options.modifiers) for one in drugs}
+    by_drug = {one.drug: results[one] for one in drugs}
+    if part == "modification":
+        return modification_tables(by_drug, terms)
+    pairs = {question: sets for question, sets in results.items() if question.kind == "pair"}
+    return further_tables(by_drug, terms, continuous=cohort.continuous_outcome) | {
+        "pair_effects": pair_table(pairs)
+    }
+
+
+def adjust(tables: Mapping[str, pd.DataFrame], false_discovery_rate: float) -> Tables:
+    """Benjamini-Hochberg, once a table, over the estimable modifier terms of all drugs."""
+    result = dict(tables)
+    for name in result.keys() & TESTED_TABLES:
+        table = result[name] = result[name].copy()
+        p_adjusted = adjust_p_values(table["p_value"].where(table["term"] != INTERCEPT).to_numpy(dtype=float))
+        position = list(table.columns).index("p_value") + 1
+        table.insert(position, "p_adjusted", p_adjusted)
+        table.insert(position + 1, "significant", p_adjusted <= false_discovery_rate)
+    return result

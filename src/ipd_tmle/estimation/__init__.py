@@ -1,0 +1,1 @@
+"""The one path for every question: its population, the two fits, the weights and the targeted arms."""

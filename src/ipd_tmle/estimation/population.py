@@ -1,0 +1,99 @@
+"""In whom a question is answered, which treatments it compares, and whether there are enough patients."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ipd_tmle.arrays import Bools, Floats
+from ipd_tmle.cohort.design import Design, adjustment_set
+from ipd_tmle.cohort.model import Cohort
+
+
+@dataclass(frozen=True)
+class NotEstimable:
+    """Stands in for a fit or an estimate that the data cannot give."""
+
+    reason: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Minimum:
+    patients: int
+    events: int  # of each outcome
+    studies: int
+
+
+FOR_AN_ARM = Minimum(patients=20, events=5, studies=4)
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """What one arm of a comparison is given. A drug that it does not name stays as it was."""
+
+    name: str
+    takes: Mapping[str, bool]
+    studies: Bools | None = None  # (J,) those whose patients its mean is over, if not all
+
+    def received(self, cohort: Cohort) -> Bools:
+        return np.all([cohort.takes(drug) == taken for drug, taken in self.takes.items()], axis=0)
+
+
+@dataclass(frozen=True)
+class Population:
+    rows: Bools  # the patients who are analysed
+    treatments: tuple[Treatment, ...]
+    confounders: tuple[str, ...]  # the other drugs in X
+    these_studies_only: bool
+    barred: dict[str, str] = field(default_factory=dict)  # drugs that cannot be modifiers, and why
+    notes: tuple[str, ...] = ()
+    held_out: bool = False  # a patient's predicted outcome comes from a fit to other studies
+
+    def of(self, cohort: Cohort) -> Cohort:
+        return cohort if self.rows.all() else cohort.rows(self.rows)
+
+    def received(self, cohort: Cohort) -> Bools:
+        """Who had each treatment. Shape: (n, arms)."""
+        return np.array([treatment.received(cohort) for treatment in self.treatments]).T
+
+    def shortfall(self, cohort: Cohort, cells: Mapping[str, Bools], minimum: Minimum) -> str | None:
+        """What the first named group of patients to fall short lacks, in words that reveal no count."""
+        minimum = replace(minimum, studies=1) if self.these_studies_only else minimum
+        lacks = ((name, _lack(cohort, cell, minimum)) for name, cell in cells.items())
+        return next((f"Among {name} there are {lack}." for name, lack in lacks if lack), None)
+
+    def adjustment_set(self, members: Cohort) -> Design:
+        drugs, intercepts = self.confounders, self.these_studies_only
+        return adjustment_set(members, use_of=drugs, availability_of=drugs, study_intercepts=intercepts)
+
+
+def users_and_non_users(treated: Bools, rows: Bools, where: str = "") -> dict[str, Bools]:
+    return {f"users{where}": treated & rows, f"non-users{where}": ~treated & rows}
+
+
+def studies_with_every_arm(cohort: Cohort, received: Bools, rows: Bools) -> Bools:
+    """Which studies gave each treatment to someone among `rows`. Shapes: (n, arms) and (n,) give (J,)."""
+    counts = [np.bincount(cohort.study[arm & rows], minlength=len(cohort.studies)) for arm in received.T]
+    return np.min(counts, axis=0) > 0
+
+
+def by_patient(rows: Bools, columns: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Give a population's columns a row for every patient of the cohort, blank for those outside it."""
+    position = np.where(rows, np.cumsum(rows) - 1, -1)
+    return {name: np.append(values, np.nan)[position] for name, values in columns.items()}
+
+
+def _lack(cohort: Cohort, cell: Bools, minimum: Minimum) -> str | None:
+    rows = np.flatnonzero(cell)
+    if len(rows) < minimum.patients:
+        return f"fewer than {minimum.patients} patients"
+    outcome = cohort.outcome[rows]
+    if cohort.continuous_outcome:
+        if np.ptp(outcome) == 0:
+            return "no differences in the outcome"
+    elif (successes := outcome.sum()) < minimum.events or len(rows) - successes < minimum.events:
+        return f"too few {'successes' if successes < minimum.events else 'failures'}"
+    if np.count_nonzero(np.bincount(cohort.study[rows])) < minimum.studies:
+        return f"patients from fewer than {minimum.studies} studies"
+    return None
