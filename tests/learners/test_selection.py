@@ -9,7 +9,7 @@ from scipy.special import expit, xlogy
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.glm import LINEAR, LOGISTIC
 from ipd_tmle.learners.lasso import lasso_at
-from ipd_tmle.learners.library import fit_learner
+from ipd_tmle.learners.library import lasso_predictions
 from ipd_tmle.learners.stepwise import Search
 from ipd_tmle.learners.training import prepare
 
@@ -97,4 +97,4 @@ def test_lasso_predictions_agree_with_glmnet(seed):
         deviance -= np.log(np.where(outcome[inside, None] == 1, probability, 1 - probability)).sum(axis=0)
     expected = path.predict_proba(x, lamb=penalties[deviance.argmin()])[:, 1]
     # One step on the grid of penalties moves a prediction by about 0.002.
-    assert np.sqrt(np.mean((fit_learner("lasso", x, outcome, x, folds) - expected) ** 2)) < 0.003
+    assert np.sqrt(np.mean((lasso_predictions(x, outcome, x, folds) - expected) ** 2)) < 0.003

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ipd_tmle.answers.estimate import estimate
+from ipd_tmle.answers.pool import pool
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.errors import InputError
-from ipd_tmle.estimation.outcome import fit_outcome
+from ipd_tmle.estimation.outcome import fit_outcomes
 from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.intake.build import from_table
-from ipd_tmle.modification.effects import estimate_drug
-from ipd_tmle.modification.tables import pooled_tables
 
 PAPER = ["lasso", "forward", "stepwise"]
 BOTH_METHODS = pytest.mark.parametrize("method", ["calibrated", "published"])
@@ -184,9 +184,12 @@ def test_a_modifier_aliased_in_one_imputed_set_is_not_pooled_over_the_others(pat
     sets = []
     for draws in ({name: values[::-1] for name, values in same.items()}, same):
         completed = cohort.completed(draws)
-        fits = fit_propensity(completed, question), fit_outcome(completed, question, ["logistic"])
-        sets.append(estimate_drug(completed, question, *fits, settings.estimate_options("A")))
-    statuses = [pooled_tables({"A": some})["effect_modification"]["status"] for some in (sets[:1], sets)]
+        fits = fit_propensity(completed, question), fit_outcomes(completed, [question], ["logistic"])["A"]
+        sets.append(estimate("modification", completed, question, *fits, settings.estimate_options(question)))
+    statuses = [
+        pool("modification", cohort, {question: some})["effect_modification"]["status"]
+        for some in (sets[:1], sets)
+    ]
     pd.testing.assert_series_equal(statuses[1], statuses[0].where(statuses[0].index != 1, "not_estimable"))
     assert (statuses[0] == "ok").all()
 

@@ -4,13 +4,14 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from estimation_support import design_of
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ipd_tmle.learners.ensemble import super_learner
 from ipd_tmle.learners.glm import Family
+from ipd_tmle.learners.interface import Task
 from ipd_tmle.learners.lasso import lasso_at
-from ipd_tmle.learners.library import fit_learner, library
-from ipd_tmle.learners.training import prepare
+from ipd_tmle.learners.library import library
 
 PAPERS_LEARNERS = ["lasso", "forward", "stepwise"]
 # A learner's fit stops once a step would gain 1e-8 of its deviance. That leaves a coefficient within 1e-3,
@@ -22,11 +23,18 @@ COEFFICIENTS, PREDICTIONS = 1e-3, 1e-4
 def case(request, r, patients):
     x, outcome = patients.filter(regex="^x").to_numpy(), patients[request.param].to_numpy()
     folds, family = patients["fold"].to_numpy(int) - 1, Family(logistic=request.param == "binary")
+    task, shown = Task(design_of(x), outcome, folds, family), design_of(x[r["shown"]])
+
+    def ensemble(names):
+        fit = super_learner(task, library(names))
+        return SimpleNamespace(predictions=fit.predict(shown), **vars(fit.summary))
+
     return SimpleNamespace(
         r=r["learners"][request.param],
-        data=prepare(x, outcome, family, folds),
-        fit=lambda name: fit_learner(name, x, outcome, x[r["shown"]], folds, family),
-        ensemble=lambda names: super_learner(x, outcome, x[r["shown"]], folds, names, family),
+        data=task.standardised,
+        coefficients=lambda name: library([name])[name](task).coefficients[-1],
+        fit=lambda name: library([name])[name](task).predict(shown),
+        ensemble=ensemble,
     )
 
 
@@ -44,7 +52,7 @@ def test_the_chosen_penalty_is_within_three_of_cv_glmnets_hundred(case):
 
 @pytest.mark.parametrize("learner", ["forward", "stepwise"])
 def test_stepwise_learners_pick_the_columns_that_r_picks(case, learner):
-    coefficients = case.data.transform @ library(case.data)[learner]()[-1]
+    coefficients = case.data.transform @ case.coefficients(learner)
     assert_array_equal(coefficients != 0, np.array(case.r[learner]) != 0)
     assert_allclose(coefficients, case.r[learner], atol=COEFFICIENTS, rtol=0)
 

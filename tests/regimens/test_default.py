@@ -7,21 +7,27 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from estimation_support import settings_for
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ipd_tmle.regimens.estimate import estimate_regimens
 
+from ipd_tmle.analysis import analyse_cohort
+from ipd_tmle.answers.estimate import estimate
+from ipd_tmle.answers.pool import pool
 from ipd_tmle.arrays import expit
-from ipd_tmle.regimens.options import RegimenOptions
-from ipd_tmle.regimens.tables import regimen_tables, support_table
+from ipd_tmle.config.options import RegimenOptions
+from ipd_tmle.estimation.outcome import fit_outcomes
+from ipd_tmle.estimation.propensity import fit_propensity
+from ipd_tmle.estimation.regimens.selection import select
+from ipd_tmle.regimens.characteristics import characteristics
+from ipd_tmle.regimens.tables import support_table
 
 NUMBERS = ["estimate", "std_error", "df", "ci_low", "ci_high"]
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def tables(cohort, **changes):
-    options = RegimenOptions(**changes)
-    return regimen_tables(cohort, [estimate_regimens(cohort, options)], options)
+    return analyse_cohort(cohort, settings_for(cohort, **changes), ["regimens"]).tables
 
 
 def means(cohort, **changes):
@@ -105,15 +111,15 @@ def test_studies_that_differ_widen_the_interval(make_cohort):
 
 
 def test_imputed_sets_that_disagree_widen_the_interval(confounded):
-    cohort, options = confounded()[0], RegimenOptions()
-    one, other = (
-        estimate_regimens(each, options)
-        for each in (cohort, replace(cohort, covariates=cohort.covariates[::-1]))
-    )
-    shifted = replace(other, estimates=replace(other.estimates, estimate=other.estimates.estimate + 0.1))
+    cohort = confounded()[0]
+    settings = settings_for(cohort)
+    [question] = settings.questions("regimens")
+    fits = fit_propensity(cohort, question), fit_outcomes(cohort, [question], ["ridge"])[question.name]
+    one = estimate("regimens", cohort, question, *fits, settings.estimate_options(question))
+    moved = replace(one.result.estimates, estimate=one.result.estimates.estimate + 0.1)
+    shifted = replace(one, result=replace(one.result, estimates=moved))
     alone, pooled = (
-        regimen_tables(cohort, sets, options)["regimens"]
-        for sets in ([one], [one, replace(shifted, diagnostics=one.diagnostics)])
+        pool("regimens", cohort, {question: sets})["regimens"] for sets in ([one], [one, shifted])
     )
     np.testing.assert_allclose(pooled["estimate"], alone["estimate"] + 0.05, atol=1e-4)
     np.testing.assert_allclose(pooled["std_error"] ** 2, alone["std_error"] ** 2 + 1.5 * 0.005, rtol=1e-3)
@@ -199,7 +205,9 @@ def test_listed_regimens_keep_their_order_and_their_rows(confounded):
     table = means(cohort, compare=compare)
     assert table["status"].to_dict() == {"A+B": "not_estimable", "none": "ok", "B": "ok"}
     assert table.loc["A+B", [*NUMBERS, "observed"]].isna().all()
-    support = support_table(cohort, RegimenOptions(compare=compare))
+    settings = settings_for(cohort, compare=compare)
+    [question] = settings.questions("regimens")
+    support = support_table(cohort, question, settings.estimate_options(question))
     assert support["status"].tolist() == table["status"].tolist()
     assert tables(cohort, compare=compare[:1])["regimen_ranking"].empty
 
@@ -217,9 +225,7 @@ def test_characteristics_describe_observed_values(make_cohort):
     cohort = make_cohort([0] * 12, [[1]] * 12, [1] * 9 + [0] * 3, {"age": np.arange(12.0)})
     lost = np.arange(12) >= 9
     age = replace(cohort.covariates[0], values=np.where(lost, np.nan, np.arange(12.0)), missing=lost)
-    table = regimen_tables(replace(cohort, covariates=(age,)), [None], RegimenOptions())[
-        "regimen_characteristics"
-    ]
+    table = characteristics(replace(cohort, covariates=(age,)), select(cohort, RegimenOptions()))
     table = table.set_index(["variable", "level"])
     assert table.loc[("age", ""), ["patients", "mean", "sd"]].tolist() == pytest.approx([9, 4, 7.5**0.5])
     assert table.loc[[("age", "missing"), ("outcome", "success")], "share"].tolist() == [0.25, 0.75]
@@ -254,7 +260,7 @@ def test_any_small_cohort_gives_numbers_or_a_reason(
 
 def test_the_default_fit_imports_nothing_slow():
     slow = "{'pandas', 'sklearn', 'lightgbm', 'pydantic', 'numba', 'scipy.stats'}"
-    code = f"import sys, ipd_tmle.regimens.estimate; print(sorted({slow} & set(sys.modules)))"
+    code = f"import sys, ipd_tmle.answers.estimate; print(sorted({slow} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 
@@ -265,7 +271,7 @@ def test_published_gives_the_interval_of_siddique_et_al(make_cohort, studies):
     study, sick = np.repeat(np.arange(studies), 2400 // studies), rng.random(2400) < 0.3
     taken, outcome = rng.random((2, 2400)) < [np.where(sick, 0.1, 0.6), np.where(sick, 0.9, 0.5)]
     cohort = make_cohort(study, taken[:, None], outcome, {"sick": sick})
-    row = means(cohort, method="published", variance="unclustered").loc["A"]
+    row = means(cohort, method="published").loc["A"]
     g = np.where(sick, taken[sick].mean(), taken[~sick].mean())
     q = np.where(sick, outcome[taken & sick].mean(), outcome[taken & ~sick].mean())
     influence = (outcome - q) * taken / g + q - q.mean()

@@ -3,18 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from ipd_tmle.regimens.estimate import estimate_regimens
+from estimation_support import regimen_question, settings_for
 
+from ipd_tmle.analysis import analyse_cohort
+from ipd_tmle.config.options import EstimateOptions
 from ipd_tmle.estimation.regimens.data import lay_out
 from ipd_tmle.estimation.regimens.regressions import predict_by
 from ipd_tmle.estimation.regimens.scores import fit_scores
 from ipd_tmle.regimens.bootstrap import bootstrap_grid, resample
 from ipd_tmle.regimens.grid import Cell, estimate_cells, estimate_grid
 from ipd_tmle.regimens.grid_tables import method_tables
-from ipd_tmle.regimens.options import GridOptions, RegimenOptions
+from ipd_tmle.regimens.options import grid_options
 
-PUBLISHED = RegimenOptions("published", variance="unclustered")
-QUICK = GridOptions(scores=("softmax",), truncations=(0.0,))
+
+def quick(cohort):
+    return replace(grid_options(settings_for(cohort)), scores=("softmax",), truncations=(0.0,))
 
 
 def logistic(columns, outcome, **extras):
@@ -28,9 +31,9 @@ def logistic(columns, outcome, **extras):
 
 def test_the_estimators_follow_the_papers_algorithms(confounded):
     cohort = confounded(each=80)[0]
-    problem = lay_out(cohort, replace(PUBLISHED, compare=(("A",),)))
+    problem = lay_out(cohort, regimen_question(cohort, method="published", compare=(("A",),)))
     scores = fit_scores(problem, "softmax")
-    cells = estimate_cells(problem, {"softmax": scores}, (0.0,))
+    cells = estimate_cells(problem, {"softmax": scores}, (0.0,), EstimateOptions("tmle", "unclustered"))
     y, g, users, x = cohort.outcome, scores[:, 0], problem.regimens[0].users, list(problem.x.T[:2])
     a, b = cohort.taken.T * 1.0
 
@@ -63,20 +66,27 @@ def test_the_estimators_follow_the_papers_algorithms(confounded):
 def test_the_lasso_takes_over_when_a_regimens_model_separates(confounded):
     cohort = confounded(each=40)[0]
     outcome = np.where(cohort.taken.all(axis=1), cohort.covariates[0].values < 0, cohort.outcome)
-    problem = lay_out(replace(cohort, outcome=outcome), replace(PUBLISHED, compare=(("A",), ("A", "B"))))
+    problem = lay_out(
+        replace(cohort, outcome=outcome),
+        regimen_question(cohort, method="published", compare=(("A",), ("A", "B"))),
+    )
     assert predict_by(problem, "regimen", adjusted=True)[1].tolist() == [False, True]
 
 
-@pytest.mark.parametrize("base", [RegimenOptions(), PUBLISHED])
-def test_the_whole_grid_holds_the_default(confounded, base):
-    cohort, options = confounded(each=50)[0], GridOptions(base)
+@pytest.mark.parametrize("method", ["calibrated", "published"])
+def test_the_whole_grid_holds_the_default(confounded, method):
+    cohort = confounded(each=50)[0]
+    settings = settings_for(cohort, method=method)
+    options = grid_options(settings)
     tables = method_tables(cohort, [estimate_grid(cohort, options)], options)
     methods = tables["regimen_methods"]
     assert len(methods) == (6 + 3 * 5 * 2) * 4
     assert methods["estimate"].between(0, 1).all()
     assert (methods["ci_low"].notna() == methods["estimator"].str.match("IPTW|TMLE")).all()
     default = methods.query("score == 'softmax' and estimator == 'TMLE(I)' and truncation == 0")
-    np.testing.assert_allclose(default["estimate"], estimate_regimens(cohort, base).estimates.estimate[:4])
+    np.testing.assert_allclose(
+        default["estimate"], analyse_cohort(cohort, settings, ["regimens"]).regimens["estimate"]
+    )
     for _, cell in tables["regimen_method_ranking"].groupby(["score", "estimator"]):
         assert cell["rank"].tolist() == [1, 2, 3, 4]
         assert cell["estimate"].is_monotonic_decreasing
@@ -88,7 +98,8 @@ def test_the_bootstrap_recovers_the_error_of_a_plain_mean(make_cohort, studies):
     rng = np.random.default_rng(0)
     study = np.repeat(np.arange(studies), 1500 // studies)
     outcome = rng.random(1500) < (rng.uniform(0.1, 0.9, studies)[study] if studies > 2 else 0.5)
-    cohort, options = make_cohort(study, np.ones((1500, 1)), outcome), replace(QUICK, scores=())
+    cohort = make_cohort(study, np.ones((1500, 1)), outcome)
+    options = replace(quick(cohort), scores=())
     draws = bootstrap_grid([cohort], options, range(200))
     row = method_tables(cohort, [estimate_grid(cohort, options)], options, draws)["regimen_methods"].iloc[0]
     units = outcome.reshape(studies, -1).mean(axis=1) if studies > 2 else outcome
@@ -98,7 +109,9 @@ def test_the_bootstrap_recovers_the_error_of_a_plain_mean(make_cohort, studies):
 
 def test_batches_of_replicates_add_up(confounded):
     sets = [confounded(each=30)[0]]
-    batches = [bootstrap_grid(sets, QUICK, replicates) for replicates in (range(1), range(1, 3), range(3))]
+    batches = [
+        bootstrap_grid(sets, quick(sets[0]), replicates) for replicates in (range(1), range(1, 3), range(3))
+    ]
     np.testing.assert_array_equal(np.concatenate(batches[:2]), batches[2])
     assert len(np.unique(batches[2][:, 0, 0])) == 3
 
@@ -114,7 +127,9 @@ def test_a_regimen_missing_from_many_replicates_gets_no_bootstrap_interval(confo
     cohort = confounded(each=50)[0]
     draws = np.random.default_rng(0).random((50, 11, 4))
     draws[:10, :, 0] = np.nan
-    methods = method_tables(cohort, [estimate_grid(cohort, QUICK)], QUICK, draws)["regimen_methods"]
+    methods = method_tables(cohort, [estimate_grid(cohort, quick(cohort))], quick(cohort), draws)[
+        "regimen_methods"
+    ]
     assert methods["interval"][:4].tolist() == ["none", "bootstrap", "bootstrap", "bootstrap"]
     assert "too few" in methods["note"][0]
 
@@ -122,7 +137,10 @@ def test_a_regimen_missing_from_many_replicates_gets_no_bootstrap_interval(confo
 def test_with_nothing_estimable_the_rows_stay_and_say_why(confounded):
     cohort = confounded(studies=1, each=8)[0]
     tables = method_tables(
-        cohort, [estimate_grid(cohort, QUICK)], QUICK, bootstrap_grid([cohort], QUICK, range(2))
+        cohort,
+        [estimate_grid(cohort, quick(cohort))],
+        quick(cohort),
+        bootstrap_grid([cohort], quick(cohort), range(2)),
     )
     assert set(tables["regimen_methods"]["status"]) == {"not_estimable"}
     assert tables["regimen_method_ranking"].empty

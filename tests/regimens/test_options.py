@@ -1,15 +1,19 @@
 import pytest
 
 from ipd_tmle.config.load import parse_settings
+from ipd_tmle.config.options import sets_used
 from ipd_tmle.errors import InputError
-from ipd_tmle.regimens.options import grid_options, grid_sets, regimen_options, sets_used
+from ipd_tmle.regimens.options import grid_options, grid_sets
 
 BASE = {"study": "site", "outcome": {"column": "cured"}, "drugs": ["A", "B"]}
 
 
 def test_published_means_independent_patients_and_one_set():
-    assert regimen_options(parse_settings(BASE | {"method": "published"})).variance == "unclustered"
-    assert [sets_used("published", 20), sets_used("calibrated", 20), grid_sets("calibrated", 20)] == [
+    published, default = (
+        grid_options(parse_settings(BASE | {"method": m})) for m in ("published", "calibrated")
+    )
+    assert published.estimate.variance == "unclustered"
+    assert [sets_used(published.question, 20), sets_used(default.question, 20), grid_sets(default, 20)] == [
         1,
         20,
         5,

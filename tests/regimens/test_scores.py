@@ -2,19 +2,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from estimation_support import regimen_question, settings_for
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
+from ipd_tmle.estimation.propensity import fit_propensity
+from ipd_tmle.estimation.questions import population_of
 from ipd_tmle.estimation.regimens.boosting import boosting_scores, imbalance
 from ipd_tmle.estimation.regimens.choices import Choices, drop_rare
-from ipd_tmle.estimation.regimens.data import pose
+from ipd_tmle.estimation.regimens.data import regimen_data
 from ipd_tmle.estimation.regimens.published import as_published
-from ipd_tmle.estimation.regimens.scores import fit_scores, regimen_choices, weigh
+from ipd_tmle.estimation.regimens.scores import regimen_choices
 from ipd_tmle.estimation.regimens.softmax import softmax_scores
 from ipd_tmle.estimation.regimens.svm import machines, svm_scores
-from ipd_tmle.regimens.options import RegimenOptions
+from ipd_tmle.estimation.weights import weigh
 from ipd_tmle.simulation.population import choose
 
 SCORES = {
@@ -100,18 +103,21 @@ def test_published_drops_regimens_of_two_patients_and_calibrated_merges_them(mak
     taken = np.repeat([[1, 0], [0, 1], [1, 1], [0, 0]], [20, 4, 3, 2], axis=0)
     cohort = make_cohort([0] * 29, taken, np.arange(29) % 2)
     published, calibrated = (
-        regimen_choices(pose(cohort, RegimenOptions(m))) for m in ("published", "calibrated")
+        regimen_choices(regimen_data(cohort, regimen_question(cohort, method=m)))
+        for m in ("published", "calibrated")
     )
     assert np.unique(published.chosen, return_counts=True)[1].tolist() == [2, 20, 4, 3]
     assert np.bincount(calibrated.chosen).tolist() == [20, 9]
 
 
 def test_truncation_raises_the_lowest_fifth(confounded):
-    problem = pose(confounded()[0], RegimenOptions())
-    scores = fit_scores(problem, "softmax")
-    for score, weighting in zip(scores.T, weigh(problem, scores, 0.2), strict=True):
-        assert weighting.score.min() == pytest.approx(np.quantile(score, 0.2))
-        assert np.mean(weighting.score != score) == pytest.approx(0.2, abs=0.001)
+    cohort = confounded()[0]
+    settings = settings_for(cohort, method="published", truncation=0.2)
+    [question] = settings.questions("regimens")
+    propensity, options = fit_propensity(cohort, question), settings.estimate_options(question)
+    used = weigh(cohort, population_of(cohort, question), propensity, question, options).chance
+    np.testing.assert_allclose(used.min(axis=0), np.quantile(propensity.chance, 0.2, axis=0))
+    np.testing.assert_allclose(np.mean(used != propensity.chance, axis=0), 0.2, atol=0.001)
 
 
 def test_published_covariates_are_bands_and_levels_whatever_was_imputed(make_cohort):

@@ -9,9 +9,9 @@ import pytest
 from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.arrays import generator
 from ipd_tmle.config.load import parse_settings, read_config
+from ipd_tmle.config.options import RegimenOptions
 from ipd_tmle.estimation.regimens.selection import select
 from ipd_tmle.intake.build import from_table
-from ipd_tmle.regimens.options import RegimenOptions
 from ipd_tmle.simulation.thinning import confound
 
 STROKE = read_config(Path(__file__).parents[2] / "config" / "ist.yaml") | {"imputations": 2}
