@@ -13,18 +13,16 @@ from glmnet import LogitNet
 from inputs import example
 from threadpoolctl import threadpool_limits
 
+from dataclasses import replace
+from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.arrays import Floats, Ints, Matrix, generator
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.config.settings import Settings
-from ipd_tmle.estimation.outcome import fit_outcome
-from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.imputation.draw import impute
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.training import Training
-from ipd_tmle.modification.effects import estimate_drug
-from ipd_tmle.modification.tables import pooled_tables
 
 
 def cross_validated_glmnet(x: Matrix, outcome: Floats, folds: Ints) -> Floats:
@@ -41,51 +39,40 @@ def cross_validated_glmnet(x: Matrix, outcome: Floats, folds: Ints) -> Floats:
     return np.r_[whole.intercept_path_[0, best], whole.coef_path_[0, :, best]]
 
 
-def nested_lasso(data: Training, study: Ints | None) -> Matrix:
+def nested_lasso(data: Training) -> Matrix:
     """A stand-in for `fit_lasso`. Inner folds are drawn by the same rule as outer ones."""
     x, rng = data.design[:, 1:], generator(1, "inner folds")
     coefficients = []
     for fold in range(len(data.folds)):
         rows = data.without(fold) > 0
-        inner = assign_folds(data.outcome[rows], rng, None if study is None else study[data.order][rows])
+        inner = assign_folds(data.outcome[rows], rng)
         coefficients.append(cross_validated_glmnet(x[rows], data.outcome[rows], inner))
     outer = np.repeat(np.arange(len(data.folds)), [rows.stop - rows.start for rows in data.folds])
     return np.array([*coefficients, cross_validated_glmnet(x, data.outcome, outer)])
 
 
 def moves(cohort: Cohort, settings: Settings, drug: str) -> pd.Series:
-    question, options = settings.question(drug), settings.estimate_options(drug)
-    propensity = fit_propensity(cohort, question)
-
     def estimates() -> pd.DataFrame:
-        outcome = fit_outcome(cohort, question, settings.learners)
-        tables = pooled_tables({drug: [estimate_drug(cohort, question, propensity, outcome, options)]})
+        tables = analyse_cohort(cohort, settings.model_copy(update={"analyse": (drug,)}), ["modification"]).tables
         return pd.concat([tables["effect_modification"], tables["average_effects"]], ignore_index=True)
 
-    with patch("ipd_tmle.estimation.outcome.assign_folds", wraps=assign_folds) as outer:
-        shipped = estimates()
-        # Each arm's folds are assigned just before it is fitted, so the last call holds its studies.
-        with patch(
-            "ipd_tmle.learners.library.fit_lasso", lambda data: nested_lasso(data, outer.call_args.args[2])
-        ):
-            exact = estimates()
+    shipped = estimates()
+    with patch("ipd_tmle.learners.library.fit_lasso", nested_lasso):
+        exact = estimates()
     return (abs(shipped["estimate"] - exact["estimate"]) / exact["std_error"]).dropna()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("drugs", nargs="*", default=["EMB", "AMK", "RIF"])
-    parser.add_argument("--methods", nargs="+", default=["published", "calibrated"])
-    arguments = parser.parse_args()
-    for method in arguments.methods:
-        table, config = example(method=method)
-        settings = parse_settings(config)
-        cohort = from_table(table, settings).cohort
-        completed = cohort.completed(impute(cohort, settings.imputation_options(), 0).draws)
-        for drug in arguments.drugs:
-            moved = moves(completed, settings, drug)
-            summary = f"{len(moved)} estimates, median move {moved.median():.3f}, largest {moved.max():.3f}"
-            print(f"{method}, {drug}: {summary}", flush=True)
+    table, config = example(method="published")
+    settings = parse_settings(config)
+    cohort = from_table(table, settings).cohort
+    completed = cohort.completed(impute(cohort, settings.imputation_options(), 0).draws)
+    complete = replace(completed, covariates=tuple(replace(one, missing=one.missing & False) for one in completed.covariates))
+    for drug in parser.parse_args().drugs:
+        moved = moves(complete, settings, drug)
+        print(f"{drug}: {len(moved)} estimates, median move {moved.median():.3f}, largest {moved.max():.3f}")
 
 
 if __name__ == "__main__":

@@ -22,12 +22,11 @@ from ipd_tmle.arrays import generator
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.estimation.regimens.boosting import boosting_scores
 from ipd_tmle.estimation.regimens.choices import Choices, merge_rest
-from ipd_tmle.estimation.regimens.data import pose
+from ipd_tmle.estimation.regimens.data import regimen_data
 from ipd_tmle.estimation.regimens.scores import PUBLISHED_RIDGE, regimen_classes
 from ipd_tmle.estimation.regimens.softmax import softmax_scores
 from ipd_tmle.estimation.regimens.svm import svm_scores
 from ipd_tmle.intake.build import from_table
-from ipd_tmle.regimens.options import RegimenOptions
 
 OURS = {
     "softmax": lambda choices: softmax_scores(choices, PUBLISHED_RIDGE),

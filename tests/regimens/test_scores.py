@@ -115,6 +115,7 @@ def test_truncation_raises_the_lowest_fifth(confounded):
     settings = settings_for(cohort, method="published", truncation=0.2)
     [question] = settings.questions("regimens")
     propensity, options = fit_propensity(cohort, question), settings.estimate_options(question)
+    propensity = replace(propensity, chance=np.random.default_rng(0).random(propensity.chance.shape))
     used = weigh(cohort, population_of(cohort, question), propensity, question, options).chance
     np.testing.assert_allclose(used.min(axis=0), np.quantile(propensity.chance, 0.2, axis=0))
     np.testing.assert_allclose(np.mean(used != propensity.chance, axis=0), 0.2, atol=0.001)
