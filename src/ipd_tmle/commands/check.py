@@ -19,13 +19,16 @@ from ipd_tmle.modification.population import FEW_STUDIES_NOTE
 from ipd_tmle.modification.support import plan
 from ipd_tmle.regimens.options import regimen_options
 from ipd_tmle.regimens.tables import support_table
-from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA
+from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA, input_files
+from ipd_tmle.stages.layout import Layout
+from ipd_tmle.stages.ownership import check_folder
 
 _LINES_OF_A_KIND = 8
 
 
 def main(configfile: Path) -> None:
     settings = load_settings(configfile)
+    check_folder(Layout(Path(settings.results).expanduser()), [configfile, *input_files(settings)])
     intake = _read(settings)
     cohort = intake.cohort
     sections = {

@@ -6,7 +6,7 @@ import shlex
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,9 +19,10 @@ from ipd_tmle.errors import InputError
 from ipd_tmle.stages import upkeep
 from ipd_tmle.stages.files import load, store
 from ipd_tmle.stages.fingerprint import fingerprint
-from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA, EXAMPLE_TRUTH, NotYet
+from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA, EXAMPLE_TRUTH, NotYet, input_files
 from ipd_tmle.stages.layout import REPORT
 from ipd_tmle.stages.order import Order
+from ipd_tmle.stages.ownership import check_folder, make_private
 from ipd_tmle.stages.plan import PARTS, TARGETS, Plan
 
 Wildcards = Any
@@ -57,6 +58,9 @@ class Driver:
                 raise InputError("results: Snakemake cannot use a folder with { or } in its name. Rename it.")
         self.plan = Plan(settings, lambda: workflow.dag_settings.targets or ["all"])
         self.layout = self.plan.layout
+        if workflow.is_main_process:
+            with _plainly():
+                check_folder(self.layout, [*map(Path, files), *input_files(settings)])
         self._run = uuid.uuid4().hex[:8]
         self._lock: IO[bytes] | None = None
         logger.addFilter(_is_news)
@@ -142,6 +146,9 @@ class Driver:
     def _if_due(self, part: str) -> list[str]:
         """A flag that no earlier run made, so the part's rule runs even if `.snakemake/` is lost."""
         self._publish(part)
+        if self.layout.private.exists() and self.workflow.executor_plugin and not self.workflow.dryrun:
+            with suppress(OSError):  # a finished folder may be read-only
+                make_private(self.layout)
         return [] if self.plan.is_current(part) else [self.due.format(part=part, run=self._run)]
 
     def _publish(self, part: str) -> Order:

@@ -1,5 +1,6 @@
 """The jobs that lead from the data files to a cohort."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -71,6 +72,15 @@ class IntakeJobs:
             raise NotYet(stored.path)
         cohort, identity = _loaded(stored.path)
         return Source(cohort, replace(stored, identity=identity), intake)
+
+
+def input_files(settings: Settings) -> list[Path]:
+    """The files that the config names. Any that are absent are reported when they are read."""
+    files = [Path(settings.truth).expanduser()] if settings.truth else []
+    for pattern in settings.data:
+        with suppress(InputError):
+            files += [file for path in data_files([pattern]) for file in (path, *companions(path))]
+    return files
 
 
 @cache

@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ipd_tmle.stages.files import write_whole
 from ipd_tmle.stages.layout import Layout
+from ipd_tmle.stages.ownership import Stamp, stamp
 
 
 @dataclass(frozen=True)
 class Publication:
     identity: str | None  # None while the files are being replaced
     files: list[str]
+    stamps: dict[str, list[Stamp]] = field(default_factory=dict)
 
 
 def publication(layout: Layout, part: str) -> Publication | None:
@@ -36,7 +38,7 @@ def publish(layout: Layout, part: str, identity: str, files: Mapping[str, bytes]
         (layout.root / name).unlink(missing_ok=True)
     for name, content in files.items():
         write_whole(layout.root / name, content, scratch=layout.published)
-    _note(layout, part, Publication(identity, sorted(files)))
+    _note(layout, part, Publication(identity, sorted(files), {name: [stamp(files[name])] for name in files}))
 
 
 def withdraw(layout: Layout, parts: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ from typing import IO
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages.intake_jobs import NotYet
 from ipd_tmle.stages.layout import INTAKE_SHELF, Layout
+from ipd_tmle.stages.ownership import make_private
 from ipd_tmle.stages.plan import PARTS, Plan
 from ipd_tmle.stages.publishing import publication, withdraw
 
@@ -15,7 +16,7 @@ from ipd_tmle.stages.publishing import publication, withdraw
 def lock(layout: Layout) -> IO[bytes]:
     """The system holds the lock while the file is open, so even a killed run leaves none behind."""
     try:
-        layout.private.mkdir(parents=True, exist_ok=True)
+        make_private(layout)
         file = (layout.private / "lock").open("ab")
     except OSError as error:
         raise InputError(f"results: {error.filename}: {error.strerror}. Choose another folder.") from None
