@@ -1,10 +1,13 @@
 PYTHON ?= python3
 CORES ?= all
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+INSTALL = .venv/bin/python -m pip install --quiet --no-deps
+COMPILE = uv pip compile pyproject.toml --universal --python-version 3.11 --no-annotate --quiet \
+	--custom-compile-command "make lock"
 
-.PHONY: run test lock
+.PHONY: run test lock check-wheels
 
-run: .venv/installed
+run: .venv/runnable
 	.venv/bin/snakemake --cores $(CORES)
 
 test: .venv/installed
@@ -14,13 +17,22 @@ test: .venv/installed
 	.venv/bin/mypy
 	.venv/bin/pytest -n auto
 
-.venv/installed: requirements.lock pyproject.toml
+# What running needs, and nothing else.
+.venv/runnable: requirements.lock pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --no-deps --requirement requirements.lock
-	.venv/bin/python -m pip install --quiet --no-deps --editable .
+	$(INSTALL) --requirement requirements.lock
+	$(INSTALL) --editable .
 	touch $@
 
-# Needs uv. Run it after changing the dependencies in pyproject.toml.
+# The same, with the test tools.
+.venv/installed: .venv/runnable requirements-test.lock
+	$(INSTALL) --requirement requirements-test.lock
+	touch $@
+
+# These two need uv. Run them after changing the dependencies in pyproject.toml.
 lock:
-	uv pip compile pyproject.toml --extra test --universal --python-version 3.11 \
-		--no-annotate --custom-compile-command "make lock" --quiet --output-file requirements.lock
+	$(COMPILE) --output-file requirements.lock
+	$(COMPILE) --extra test --constraint requirements.lock --output-file requirements-test.lock
+
+check-wheels:
+	envs/check_wheels.sh

@@ -1,5 +1,8 @@
 """The one exception that reaches a user as a message, with no traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """Mistakes in the data or the config. Each problem names its cause, then the remedy."""
@@ -7,3 +10,15 @@ class InputError(ValueError):
     def __init__(self, *problems: str) -> None:
         super().__init__("\n\n".join(problems))
         self.problems = problems
+
+
+@contextmanager
+def needing_openmp(feature: str) -> Iterator[None]:
+    """Wrap an import of LightGBM, whose wheels load an OpenMP library that they do not include."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{feature} needs LightGBM, which could not be loaded ({error}). Install the OpenMP library: "
+            "`brew install libomp` on macOS, or `apt install libgomp1` on Debian and Ubuntu."
+        ) from None

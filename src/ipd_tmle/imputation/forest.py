@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from miceforest import ImputationKernel
 
 from ipd_tmle.arrays import Floats
 from ipd_tmle.cohort.model import Cohort, Variable
 from ipd_tmle.config.options import Method
+from ipd_tmle.errors import needing_openmp
 from ipd_tmle.imputation.chained import impute_chained
 from ipd_tmle.imputation.model import SWEEPS, Imputation
 from ipd_tmle.imputation.predictors import by_name, treatment_columns
+
+with needing_openmp("imputer: forest"):
+    from miceforest import ImputationKernel
 
 # miceforest matches each blank with this many observed rows, and fails on a level that it has barely seen.
 CANDIDATES = 5

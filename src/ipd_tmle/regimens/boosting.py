@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 
-import lightgbm
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, expit, logit
+from ipd_tmle.errors import needing_openmp
 from ipd_tmle.regimens.choices import Choices
 from ipd_tmle.regimens.options import Balance
 
-# The path of the paper's 10,000 trees at rate 0.01, in a fifth of the steps.
+with needing_openmp("The boosted score for regimens"):
+    import lightgbm
+
+# The paper tunes depth, node size and rate for balance. These are fixed: they follow the path of its authors'
+# code, 10,000 trees at rate 0.01, in a fifth of the steps.
 RATE, MOST_TREES = 0.05, 2000
 TREES_BETWEEN_CHECKS = 10
 # Boosting ends once it has gone this many trees past the best balance, and half as far again as to it.
