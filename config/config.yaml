@@ -1,4 +1,4 @@
-# The example: a SYNTHETIC cohort shaped like the MDR-TB data of Liu et al. (2021). It holds no real patient,
+# The example: a SYNTHETIC cohort shaped like the MDR-TB data of Liu et al. It holds no real patient,
 # and its results say nothing about real drugs. The workflow generates the data file and the true values.
 #
 # For your own data, draft a config with `ipd-tmle init DATA` and pass it with --configfile. It replaces this

@@ -1,4 +1,4 @@
-"""Figures on the MDR-TB data, from Liu et al. (2021) and Siddique et al. (2019)."""
+"""Figures on the MDR-TB data, from the papers of Liu et al. and Siddique et al."""
 
 import numpy as np
 

@@ -1,9 +1,11 @@
 """Paragraphs for a manuscript. Each clause depends on the setting or the table that it describes."""
 
+from ipd_tmle.config.options import Variance
 from ipd_tmle.describe.power import modifier_family
 from ipd_tmle.describe.tables import MISSING
 from ipd_tmle.modification.propensity import PUBLISHED_BOUND
 from ipd_tmle.modification.support import INTERCEPT
+from ipd_tmle.regimens.options import regimen_options
 from ipd_tmle.report.numbers import counted, listed
 from ipd_tmle.report.sections.references import References
 from ipd_tmle.report.view import View
@@ -17,6 +19,13 @@ _LEARNERS = {
     "mean": "the mean",
 }
 _SCORES = {"softmax": "softmax regression", "svm": "a support vector machine", "boosting": "boosted trees"}
+_VARIANCES = {
+    "jackknife": "a jackknife that left out one study at a time, corrected for the studies' unequal "
+    "influence and floored at the variance for independent patients, with t distributions on "
+    "Satterthwaite-type degrees of freedom",
+    "sandwich": "the influence function summed within studies (a clustered sandwich)",
+    "unclustered": "the influence function, treating patients as independent",
+}
 
 
 def manuscript(view: View, cite: References, version: str) -> list[str]:
@@ -116,27 +125,28 @@ def _imputation(view: View, cite: References) -> str:
         how = "chained random forests (miceforest)"
     elif settings.method == "calibrated":
         how = "chained regressions with study intercepts and products of the outcome with each drug"
-    return (
+    text = (
         f"Missing covariates were imputed {settings.imputations} times by {how}, and estimates were "
-        f"combined by Rubin's rules {cite['rubin']}, with the degrees of freedom of Barnard and Rubin "
-        f"{cite['barnard']}."
+        f"combined by Rubin's rules {cite['rubin']}"
     )
+    # The sandwich has infinite degrees of freedom in each set, and Barnard and Rubin's then equal Rubin's.
+    if _variance(view, settings.inference_options().variance) == "sandwich":
+        return f"{text}, with Rubin's large-sample degrees of freedom."
+    return f"{text}, with the degrees of freedom of Barnard and Rubin {cite['barnard']}."
+
+
+def _variance(view: View, chosen: Variance) -> Variance:
+    return "unclustered" if view.few_studies else chosen
 
 
 def _inference(view: View, cite: References) -> str:
-    variance = {
-        "jackknife": "a jackknife that left out one study at a time, corrected for the studies' unequal "
-        "influence and floored at the variance for independent patients, with t distributions on "
-        "Satterthwaite-type degrees of freedom",
-        "sandwich": "the influence function summed within studies (a clustered sandwich)",
-        "unclustered": "the influence function, treating patients as independent",
-    }["unclustered" if view.few_studies else view.settings.inference_options().variance]
+    variance = _VARIANCES[_variance(view, view.settings.inference_options().variance)]
     if not (terms := len(modifier_family(view.tables["effect_modification"]))):
-        return f"Standard errors came from {variance}."
+        return f"Standard errors of the drugs' effects came from {variance}."
     family = counted(terms, "estimable modifier term")
     return (
-        f"Standard errors came from {variance}. We controlled the false-discovery rate at "
-        f"{100 * view.settings.false_discovery_rate:g}% {cite['fdr']} over one family of {family}; "
+        f"Standard errors of the drugs' effects came from {variance}. We controlled the false-discovery "
+        f"rate at {100 * view.settings.false_discovery_rate:g}% {cite['fdr']} over one family of {family}; "
         "intercepts and average effects were not in it."
     )
 
@@ -161,8 +171,10 @@ def _further(view: View, cite: References) -> list[str]:
             f"{counted(len(view.rows('regimens', status='ok')), 'regimen')} by TMLE {cite['siddique']}, "
             f"with a generalized propensity score from {_SCORES[options.score]}{truncated}."
         )
+        variance = _VARIANCES[_variance(view, regimen_options(view.settings).variance)]
+        said.append(f"Standard errors for regimens came from {variance}.")
         if view.rows("regimen_differences", status="ok"):
-            said.append("Their pairwise differences were adjusted by Holm's method.")
+            said.append("Pairwise differences between regimens were adjusted by Holm's method.")
         if view.settings.method == "published":
             said.append("For regimens, missing values had indicators and were not imputed.")
         else:

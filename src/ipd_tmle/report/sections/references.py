@@ -1,8 +1,9 @@
 """The works that the methods cite, numbered in the order of first use."""
 
 _WORKS = {
-    "liu": "Liu et al. Modeling treatment effect modification in "
-    "multidrug-resistant tuberculosis in an individual patient data meta-analysis. arXiv:2101.03997.",
+    "liu": "Liu Y, Schnitzer ME, Wang G, et al. Modeling treatment effect modification in "
+    "multidrug-resistant tuberculosis in an individual patient data meta-analysis. "
+    "Stat Methods Med Res. doi:10.1177/09622802211046383.",
     "siddique": "Siddique AA, Schnitzer ME, Bahamyirou A, et al. Causal inference with multiple concurrent "
     "medications: a comparison of methods and an application in multidrug-resistant tuberculosis. "
     "Stat Methods Med Res 2019;28(12):3534-3549.",

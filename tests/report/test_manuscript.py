@@ -1,0 +1,39 @@
+"""The methods paragraphs describe the inference that the tables hold."""
+
+import numpy as np
+import pytest
+
+from ipd_tmle.report.sections.manuscript import manuscript
+from ipd_tmle.report.sections.references import References
+from ipd_tmle.report.view import View
+
+
+@pytest.fixture(scope="module")
+def described(simulate, run):
+    def describe(**config):
+        case = run(*simulate(config, studies=10, size=0.5, drugs=2, missing="both"))
+        references = References()
+        text = " ".join(manuscript(View.of(case.tables, case.settings), references, ""))
+        return case.tables, text, " ".join(references.cited)
+
+    return describe
+
+
+def test_the_published_method_is_described_as_it_was_run(described):
+    tables, text, cited = described(method="published")
+    averages = tables["average_effects"].query("status == 'ok'")
+    rubin = (2 - 1) / averages["fmi"] ** 2  # for two imputed sets
+    assert len(averages)
+    np.testing.assert_allclose(averages["df"], rubin)
+    assert "Rubin's large-sample degrees of freedom" in text
+    assert "Barnard" not in text + cited
+    assert "drugs' effects came from the influence function summed within studies" in text
+    assert "for regimens came from the influence function, treating patients as independent" in text
+    assert "doi:10.1177/09622802211046383" in cited
+
+
+def test_the_text_follows_a_chosen_variance(described):
+    _, text, cited = described(method="published", variance="jackknife")
+    assert "Barnard and Rubin" in text
+    assert "Barnard" in cited
+    assert "for regimens came from a jackknife" in text
