@@ -52,7 +52,7 @@ print(*ipd_tmle.analyse(as_table(cohort), as_settings(cohort, imputations=2)).ta
     assert {"effect_modification", "regimens"} <= set(done.stdout.split())
 
 
-@pytest.mark.parametrize("module", ["imputation.forest", "regimens.boosting"])
+@pytest.mark.parametrize("module", ["imputation.forest", "estimation.regimens.boosting"])
 def test_what_needs_openmp_says_how_to_get_it(without_openmp, module):
     message = without_openmp(f"import ipd_tmle.{module}").stderr.splitlines()[-1]
     assert message.startswith("ipd_tmle.errors.InputError")

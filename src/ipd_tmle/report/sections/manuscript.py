@@ -3,9 +3,8 @@
 from ipd_tmle.config.options import Variance
 from ipd_tmle.describe.power import modifier_family
 from ipd_tmle.describe.tables import MISSING
-from ipd_tmle.modification.propensity import PUBLISHED_BOUND
+from ipd_tmle.estimation.weights import PUBLISHED_BOUND
 from ipd_tmle.modification.support import INTERCEPT
-from ipd_tmle.regimens.options import regimen_options
 from ipd_tmle.report.numbers import counted, listed
 from ipd_tmle.report.sections.references import References
 from ipd_tmle.report.view import View
@@ -130,7 +129,7 @@ def _imputation(view: View, cite: References) -> str:
         f"combined by Rubin's rules {cite['rubin']}"
     )
     # The sandwich has infinite degrees of freedom in each set, and Barnard and Rubin's then equal Rubin's.
-    if _variance(view, settings.inference_options().variance) == "sandwich":
+    if _variance(view, settings.variance_rule()) == "sandwich":
         return f"{text}, with Rubin's large-sample degrees of freedom."
     return f"{text}, with the degrees of freedom of Barnard and Rubin {cite['barnard']}."
 
@@ -140,7 +139,7 @@ def _variance(view: View, chosen: Variance) -> Variance:
 
 
 def _inference(view: View, cite: References) -> str:
-    variance = _VARIANCES[_variance(view, view.settings.inference_options().variance)]
+    variance = _VARIANCES[_variance(view, view.settings.variance_rule())]
     if not (terms := len(modifier_family(view.tables["effect_modification"]))):
         return f"Standard errors of the drugs' effects came from {variance}."
     family = counted(terms, "estimable modifier term")
@@ -171,7 +170,7 @@ def _further(view: View, cite: References) -> list[str]:
             f"{counted(len(view.rows('regimens', status='ok')), 'regimen')} by TMLE {cite['siddique']}, "
             f"with a generalized propensity score from {_SCORES[options.score]}{truncated}."
         )
-        variance = _VARIANCES[_variance(view, regimen_options(view.settings).variance)]
+        variance = _VARIANCES[_variance(view, view.settings.variance_rule(of_regimens=True))]
         said.append(f"Standard errors for regimens came from {variance}.")
         if view.rows("regimen_differences", status="ok"):
             said.append("Pairwise differences between regimens were adjusted by Holm's method.")

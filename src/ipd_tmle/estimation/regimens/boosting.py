@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, expit, logit
+from ipd_tmle.config.options import Balance
 from ipd_tmle.errors import needing_openmp
-from ipd_tmle.regimens.choices import Choices
-from ipd_tmle.regimens.options import Balance
+from ipd_tmle.estimation.regimens.choices import Choices
 
 with needing_openmp("The boosted score for regimens"):
     import lightgbm
