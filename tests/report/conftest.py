@@ -11,6 +11,7 @@ import pytest
 from ipd_tmle.analysis import analyse, analyse_cohort
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.config.settings import Settings
+from ipd_tmle.describe.sizes import with_sizes
 from ipd_tmle.imputation.draw import impute
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.regimens.grid import estimate_grid
@@ -39,7 +40,9 @@ class Case:
     def folder(self):
         """All that may be shared: the report, and the CSVs as the workflow writes them."""
         files = report_files(self.tables, self.settings, PROVENANCE)
-        for name, content in (files | table_files(self.tables, self.settings.small_count)).items():
+        for name, content in (
+            files | table_files(with_sizes(self.tables), self.settings.small_count)
+        ).items():
             (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (self.scratch / name).write_bytes(content)
         return self.scratch

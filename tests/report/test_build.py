@@ -18,15 +18,6 @@ from ipd_tmle.report.files import WORKBOOK
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # between pandas and calamine
 
 SCRIPT = "<script>alert(1)</script>"
-COUNTS = {
-    "patients",
-    "patients_excluded",
-    "count",
-    "users",
-    "missing",
-    "observed_patients",
-    "imputed_patients",
-}
 
 
 @pytest.fixture(scope="module")
@@ -107,31 +98,6 @@ def test_synthetic_data_is_declared_everywhere(awkward, page, drawings, sheets):
         assert (abs(strip - ImageColor.getrgb(ORANGE)).sum(axis=2) < 40).any(), path.name
 
 
-def test_no_table_holds_a_small_count(awkward, shared):
-    def small(tables):
-        return {
-            name
-            for name, table in tables
-            for column in COUNTS.intersection(table.columns)
-            if pd.to_numeric(table[column], errors="coerce").between(1, 4).any()
-        }
-
-    assert len(small(awkward.tables.items())) >= 10
-    assert small(shared) == set()
-
-
-def test_no_percentage_or_complement_gives_a_small_count(shared):
-    checked = 0
-    for name, table in shared:
-        for count in {"count", "users", "missing"}.intersection(table.columns):
-            part, whole = (pd.to_numeric(table[column], errors="coerce") for column in (count, "patients"))
-            assert name == "missing_outcomes" or not (whole - part).between(1, 4).any(), name
-            if "percent" in table:
-                assert table["percent"][part.isna() | whole.isna()].isna().all(), name
-                checked += part.isna().sum()
-    assert checked > 100
-
-
 def test_the_page_and_the_flow_diagram_hold_no_small_count(awkward, page, drawings):
     data = page[page.index('<section id="data">') : page.index('<section id="diagnostics">')]
     data = re.sub(r"Use of each drug.*?</table>", "", data, flags=re.DOTALL)  # it counts studies too
@@ -157,4 +123,4 @@ def test_no_patient_can_be_read_from_what_is_shared(awkward, page, drawings, sha
         if "study" in table:
             alone = table[table["study"] == "Alone"]
             for column in {"available", "users", "count", "percent", "mean", "missing", "message"} & {*table}:
-                assert alone[column].dropna().isin(["*"]).all(), (name, column)
+                assert alone[column].dropna().isin(["<5"]).all(), (name, column)

@@ -67,7 +67,8 @@ def test_the_findings_quote_the_tables(awkward):
     row = awkward.tables["average_effects"].iloc[1]
     risks = f" {1000 * row.risk_treated:.0f} {1000 * row.risk_untreated:.0f}"
     interval = f"({per_thousand(row.ci_low)} to {per_thousand(row.ci_high)})"
-    assert f"{risks} {per_thousand(row.estimate)} {interval} {per_thousand(row.crude_difference)}" in text
+    crude = View.of(awkward.tables, awkward.settings).tables["average_effects"]["crude_difference"][1]
+    assert f"{risks} {per_thousand(row.estimate)} {interval} {per_thousand(crude)}" in text
     assert f"=1+1, by male +300 {per_thousand(found.estimate)}" in text
     assert "not estimable under “An analysis that could not run”" in text
     assert "Rare&lt;/i&gt;. Among users" in text

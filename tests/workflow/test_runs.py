@@ -23,8 +23,6 @@ def read_until(process, text):
 
 def test_the_workflow_gives_the_numbers_of_analyse(finished_once):
     results = finished_once.analysed(parts=("description", "modification", "further", "regimens"))
-    for name, table in results.tables.items():
-        assert list(finished_once.table(name)) == list(table), name
     for name in ("effect_modification", "average_effects", "within_study", "regimens"):
         assert_same_numbers(finished_once.table(name), results.tables[name])
 
@@ -45,7 +43,7 @@ def test_provenance(finished_once):
     assert list(provenance["settings"]["drugs"]) == ["EMB", "CS", "OFX"]  # none of the example's others
     assert {"python", "ipd-tmle", "numpy", "snakemake"} <= set(provenance["versions"])
     assert provenance["seed"] == 1
-    assert sum(provenance["studies"].values()) == provenance["patients"]
+    assert provenance["patients"] == finished_once.table("drug_use")["patients"][0]
     assert provenance["fallbacks"] == finished_once.table("fallbacks").to_dict("records")
 
 

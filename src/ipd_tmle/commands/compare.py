@@ -6,23 +6,17 @@ from typing import Any
 
 import pandas as pd
 
+from ipd_tmle.disclosure.rounding import Rounding
+from ipd_tmle.disclosure.tables import MAIN_RESULTS
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages.results import Finished, read_results
 
-# The columns that name a row.
-KEYS = {
-    "effect_modification": ["drug", "term"],
-    "within_study": ["drug", "term"],
-    "pair_effects": ["first", "second", "quantity"],
-    "regimens": ["regimen"],
-    "average_effects": ["drug"],
-}
 NUMBERS = ["estimate", "std_error", "ci_low", "ci_high"]
 ROUNDING = 1e-9
 
 
 def main(old: Path, new: Path) -> None:
-    print("\n".join(comparison(read_results(old, KEYS), read_results(new, KEYS))))
+    print("\n".join(comparison(read_results(old, MAIN_RESULTS), read_results(new, MAIN_RESULTS))))
 
 
 def comparison(old: Finished, new: Finished) -> Iterator[str]:
@@ -30,7 +24,7 @@ def comparison(old: Finished, new: Finished) -> Iterator[str]:
     if any(run.provenance["settings"].get("synthetic") for run in (old, new)):
         yield "SYNTHETIC DATA: these results say nothing about real patients or drugs.\n"
     discoveries = []
-    for name in KEYS:
+    for name in MAIN_RESULTS:
         if name in old.tables and name in new.tables:
             before, after = _indexed(old, name), _indexed(new, name)
             yield from _section(f"Estimates in {name}", _moves(before, after))
@@ -39,8 +33,9 @@ def comparison(old: Finished, new: Finished) -> Iterator[str]:
             only = f"only the {'old' if name in old.tables else 'new'} results have this table"
             yield from _section(f"Estimates in {name}", [only])
     yield from _section("Software", _software(old.provenance, new.provenance))
-    for title, facts in (("Settings", _settings), ("Data", _data)):
-        yield from _section(title, _changes(facts(old.provenance), facts(new.provenance)))
+    yield from _section("Settings", _changes(_settings(old.provenance), _settings(new.provenance)))
+    rounding = Rounding(max(run.provenance["settings"].get("small_count", 0) for run in (old, new)))
+    yield from _section("Data", _changes(_data(old.provenance, rounding), _data(new.provenance, rounding)))
     yield from _section("Discoveries", discoveries, empty="none in either")
 
 
@@ -67,13 +62,18 @@ def _settings(provenance: Mapping[str, Any]) -> dict[str, Any]:
     return dict(leaves(provenance["settings"]))
 
 
-def _data(provenance: Mapping[str, Any]) -> dict[str, Any]:
+def _data(provenance: Mapping[str, Any], rounding: Rounding) -> dict[str, Any]:
+    """Sizes are rounded alike, since a folder may hold exact ones: version 0.1 wrote them so."""
+
+    def shown(size: object) -> object:
+        return rounding.shown(size) if isinstance(size, int) else size
+
     studies = provenance.get("studies", {})
     return {
         **{f"file {one['path']}": one["sha256"][:12] for one in provenance.get("inputs", ())},
-        **{f"study {name}, patients": patients for name, patients in studies.items()},
+        **{f"study {name}, patients": shown(patients) for name, patients in studies.items()},
         "studies": len(studies),
-        "patients": provenance.get("patients"),
+        "patients": shown(provenance.get("patients")),
     }
 
 
@@ -85,12 +85,12 @@ def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
 
 def _indexed(run: Finished, name: str) -> dict[str, Any]:
     table = run.tables[name]
-    if absent := [column for column in (*KEYS[name], *NUMBERS) if column not in table]:
+    if absent := [column for column in (*MAIN_RESULTS[name].keys, *NUMBERS) if column not in table]:
         raise InputError(f"{name}.csv has no column {absent[0]}. Give tables as the workflow wrote them.")
     table = table.assign(**{column: pd.to_numeric(table[column], errors="coerce") for column in NUMBERS})
     return {
         # The apostrophe is the one that keeps a spreadsheet from running a name as a formula.
-        " / ".join(row[key].removeprefix("'") for key in KEYS[name]): row
+        " / ".join(row[key].removeprefix("'") for key in MAIN_RESULTS[name].keys): row
         for row in table.to_dict("records")
     }
 

@@ -52,7 +52,7 @@ class Settings(DataSettings):
     exposure: Literal["baseline", "ever"] = "ever"
     """Whether the drug columns record the starting regimen or any use. It changes the report's wording."""
     small_count: int = Field(default=5, ge=0)
-    """Counts of patients from 1 to one less than this are masked in the shareable outputs."""
+    """Shared files hide counts under this, and round the rest to multiples of twice this. 0 turns it off."""
     calibration_replicates: int = Field(default=200, ge=2)
     """How many times `calibration` redraws the outcomes."""
     simulation_replicates: int | None = Field(default=None, ge=2)

@@ -25,7 +25,7 @@ Tables = Mapping[str, pd.DataFrame]
 class Concern(NamedTuple):
     check: str
     subject: str  # a drug, a covariate or a regimen
-    value: float
+    value: Any  # a number, or a small count as text
     detail: str = ""  # a term or an arm
 
 
@@ -35,8 +35,8 @@ def concerns(tables: Tables) -> list[Concern]:
 
 def largest_imbalance(tables: Tables) -> dict[str, Any]:
     """For each drug, the row of `balance` that weighting leaves furthest from zero."""
-    rows = sorted(_rows(tables, "balance"), key=lambda row: abs(row.after))
-    return {row.drug: row for row in rows}
+    shown = (row for row in _rows(tables, "balance") if pd.notna(row.after))
+    return {row.drug: row for row in sorted(shown, key=lambda row: abs(row.after))}
 
 
 def confounded_by_study(tables: Tables) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def _weights(tables: Tables) -> Iterator[Concern]:
         if row.share_truncated > MOST_TRUNCATED:
             yield Concern("truncated", row.drug, row.share_truncated)
         for arm, size in (("users", row.effective_treated), ("non-users", row.effective_untreated)):
-            if size < LEAST_EFFECTIVE_PATIENTS:
+            if isinstance(size, str) or size < LEAST_EFFECTIVE_PATIENTS:  # text is a small count
                 yield Concern("effective_size", row.drug, size, arm)
         gap = row.mean - row.share_treated
         if abs(gap) > max(MOST_MISCALIBRATION * min(row.share_treated, 1 - row.share_treated), 0.01):

@@ -1,4 +1,4 @@
-"""Counts and means of the analysed patients: overall, by study and by drug. Nothing here is masked yet."""
+"""Counts and means of the analysed patients: overall, by study and by drug. All are exact."""
 
 from collections.abc import Iterator, Sequence
 
@@ -42,35 +42,51 @@ def _characteristics(cohort: Cohort, by: str, groups: Sequence[str], members: Bo
     """A row for each group, variable and level. Groups may overlap. `members` has shape (groups, n)."""
     patients = [np.flatnonzero(row) for row in members]
     variables = list(_variables(cohort))
+    spreads = {
+        (role, name): np.nan
+        if levels
+        else 0.0
+        if (by, role) == ("study", "study_covariate")
+        else _spread(values)
+        for role, name, levels, values in variables
+    }
     incomplete = {(role, name): bool(np.isnan(values).any()) for role, name, _, values in variables}
     rows = [
-        (group, role, name, level, len(chosen), *figures)
+        (group, role, name, level, len(chosen), *figures, spreads[role, name])
         for group, chosen in zip(groups, patients, strict=True)
         for role, name, levels, values in variables
         for level, *figures in _summary(values[chosen], levels, incomplete[role, name])
     ]
-    columns = [by, "role", "variable", "level", "patients", "count", "percent", "mean", "sd"]
-    return pd.DataFrame(rows, columns=columns)
+    columns = [by, "role", "variable", "level", "patients", "count", "denominator", "mean", "sd", "spread"]
+    table = pd.DataFrame(rows, columns=columns)
+    table.insert(columns.index("denominator"), "percent", 100 * table["count"] / table["denominator"])
+    return table
+
+
+def _spread(values: Floats) -> float:
+    """How far one patient typically lies from the rest, which sets how coarsely a shared mean is rounded.
+
+    It is the standard deviation, unless most patients have one value: then only the others count.
+    """
+    observed = values[~np.isnan(values)]
+    others = len(observed) - np.unique(observed, return_counts=True)[1].max(initial=0)
+    return float(observed.std() * np.sqrt(len(observed) / others)) if others else 0.0
 
 
 def _summary(
     values: Floats, levels: tuple[str, ...], incomplete: bool
-) -> Iterator[tuple[str, int, float, float, float]]:
+) -> Iterator[tuple[str, int, int, float, float]]:
     observed = values[~np.isnan(values)]
     for position, level in enumerate(levels):
         count = int((observed == position).sum())
-        yield level, count, _percent(count, len(observed)), np.nan, np.nan
+        yield level, count, len(observed), np.nan, np.nan
     if not levels:
         mean = observed.mean() if len(observed) else np.nan
         sd = observed.std(ddof=1) if len(observed) > 1 else np.nan
-        yield MEASURED, len(observed), _percent(len(observed), len(values)), mean, sd
+        yield MEASURED, len(observed), len(values), mean, sd
     if incomplete:
         blanks = len(values) - len(observed)
-        yield MISSING, blanks, _percent(blanks, len(values)), np.nan, np.nan
-
-
-def _percent(count: int, whole: int) -> float:
-    return 100 * count / whole if whole else np.nan
+        yield MISSING, blanks, len(values), np.nan, np.nan
 
 
 def _drug_use(cohort: Cohort) -> pd.DataFrame:
@@ -81,6 +97,7 @@ def _drug_use(cohort: Cohort) -> pd.DataFrame:
             "users": cohort.taken.sum(axis=0),
             "percent": 100 * cohort.taken.mean(axis=0),
             "studies": cohort.available.sum(axis=0),
+            "smallest_study": cohort.study_sizes.min(),
         }
     )
 
@@ -96,6 +113,7 @@ def _availability(cohort: Cohort, in_study: Bools) -> pd.DataFrame:
         patients=np.repeat(cohort.study_sizes, len(cohort.drugs)),
         users=users.ravel(),
         percent=100 * (users / cohort.study_sizes[:, None]).ravel(),
+        all_users=np.tile(users.sum(axis=0), len(cohort.studies)),
     )
 
 
@@ -105,5 +123,5 @@ def _co_prescription(cohort: Cohort) -> pd.DataFrame:
     both = taken.T @ taken
     table = pd.MultiIndex.from_product([cohort.drugs] * 2, names=["first", "second"]).to_frame(index=False)
     table["patients"] = both.ravel().astype(np.int64)
-    table["percent_of_first"] = 100 * table["patients"] / np.repeat(both.diagonal(), len(cohort.drugs))
-    return table
+    users = np.repeat(cohort.taken.sum(axis=0), len(cohort.drugs))
+    return table.assign(percent_of_first=100 * table["patients"] / users, users_of_first=users)

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ipd_tmle.report.share import WITHHELD
+from ipd_tmle.report.numbers import WITHHELD
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Number(str):
     shade: float
 
     def __new__(cls, text: str, order: Any = None, shade: Any = 0) -> Self:
-        """`order` and `shade` come from a table, so they may be empty or masked."""
+        """`order` and `shade` come from a table, so they may be empty or a small count."""
         cell = super().__new__(cls, text)
         cell.order = None if isinstance(order, str) or pd.isna(order) else float(order)
         cell.shade = 0 if pd.isna(shade) else shade
@@ -65,7 +65,7 @@ class Table:
     marked_as: str = ""
 
     @property
-    def is_masked(self) -> bool:
+    def hides_cells(self) -> bool:
         numbers = (cell for row in self.rows for cell in row if isinstance(cell, Number))
         return any(cell == WITHHELD or (cell[:1] == "<" and cell[1:].isdigit()) for cell in numbers)
 

@@ -8,11 +8,12 @@ import pandas as pd
 
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.settings import Settings
-from ipd_tmle.describe.tables import describe
+from ipd_tmle.disclosure.protect import protect
+from ipd_tmle.disclosure.rounding import Rounding
 from ipd_tmle.report.blocks import pictures
+from ipd_tmle.report.csv_text import csv_text
 from ipd_tmle.report.figures.style import render, style
 from ipd_tmle.report.page import Image, page, sections
-from ipd_tmle.report.share import csv_text, mask
 from ipd_tmle.report.view import View
 from ipd_tmle.report.workbook import workbook
 
@@ -22,8 +23,12 @@ Tables = Mapping[str, pd.DataFrame]
 
 
 def table_files(tables: Tables, small_count: int) -> dict[str, bytes]:
-    """Each table twice: protected in `tables/`, and exact in `private/tables/`."""
-    versions = {"tables": mask(tables, small_count), "private/tables": tables}
+    """Each table exact in `private/tables/` and, if it is declared, protected in `tables/`.
+
+    No table's protection reads another. Tables of estimates and diagnostics must first have been through
+    `describe.sizes.with_sizes`, or whatever needs a size that they lack is withheld.
+    """
+    versions = {"tables": protect(tables, small_count), "private/tables": tables}
     return {
         f"{folder}/{name}.csv": csv_text(table).encode()
         for folder, version in versions.items()
@@ -53,15 +58,11 @@ def shared_provenance(
     record: Mapping[str, Any], cohort: Cohort | None, tables: Tables, small_count: int
 ) -> dict[str, Any]:
     """The content of provenance.json: the record, the cohort's protected sizes and the fallbacks taken."""
-    fallbacks = [
-        row
-        for name, table in tables.items()
-        if name.endswith("fallbacks")
-        for row in json.loads(table.to_json(orient="records"))
-    ]
+    shared = protect({name: tables[name] for name in tables if name.endswith("fallbacks")}, small_count)
+    fallbacks = [row for table in shared.values() for row in json.loads(table.to_json(orient="records"))]
     sizes: dict[str, Any] = {}
     if cohort:
-        studies = mask(describe(cohort), small_count)["availability"]
-        by_study = dict(zip(studies["study"], studies["patients"], strict=True))
-        sizes = {"patients": len(cohort.study), "studies": by_study}
+        shown = Rounding(small_count).shown
+        by_study = dict(zip(cohort.studies, map(shown, cohort.study_sizes.tolist()), strict=True))
+        sizes = {"patients": shown(len(cohort.study)), "studies": by_study}
     return {**record, **sizes, "fallbacks": fallbacks}

@@ -11,7 +11,6 @@ from ipd_tmle.describe.power import AVERAGE
 from ipd_tmle.describe.tables import MEASURED, MISSING
 from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.numbers import measure
-from ipd_tmle.report.regimen_parts import drugs_in
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,9 @@ class Names:
         return self.label(column) if column in self.spreads else self.term(column).label
 
     def regimen(self, regimen: str, *, in_full: bool = False) -> str:
-        drugs = drugs_in(regimen, self.drugs)
+        """A drug's own name may hold a plus sign, so the parts are matched, not split."""
+        part = "|".join(map(re.escape, sorted(self.drugs, key=len, reverse=True)))
+        drugs = re.findall(rf"(?:^|\+)({part})(?=\+|$)", regimen)
         return " + ".join(map(self.label, drugs) if in_full else drugs) or "None of these drugs"
 
     def file_stem(self, drug: str) -> str:

@@ -1,4 +1,4 @@
-"""Numbers as the page and the figures print them. A masked count arrives as text and leaves unchanged."""
+"""Numbers as the page and the figures print them. A small count arrives as text and leaves unchanged."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 MINUS = "\N{MINUS SIGN}"
+WITHHELD = "*"
 
 
 def plain(value: Any, decimals: int = 0, *, signed: bool = False) -> str:
@@ -84,6 +85,6 @@ class Scale:
     def estimate(self, row: Any, *, signed: bool = True) -> str:
         """A row's estimate, then its interval in brackets where it has one."""
         if pd.isna(row.estimate):
-            return "not estimable"
+            return WITHHELD if getattr(row, "status", "") == "withheld" else "not estimable"
         value = (self.effect if signed else self.level)(row.estimate)
         return f"{value} ({self.interval(row.ci_low, row.ci_high, signed=signed) or 'no interval'})"

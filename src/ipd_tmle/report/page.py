@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ipd_tmle.report.blocks import Section
-from ipd_tmle.report.numbers import counted
+from ipd_tmle.report.numbers import WITHHELD, counted
 from ipd_tmle.report.sections.data import data
 from ipd_tmle.report.sections.diagnostics import diagnostics
 from ipd_tmle.report.sections.findings import findings
@@ -19,7 +19,6 @@ from ipd_tmle.report.sections.modification import modification
 from ipd_tmle.report.sections.regimens import regimens
 from ipd_tmle.report.sections.sensitivity import sensitivity
 from ipd_tmle.report.sections.summary import notices
-from ipd_tmle.report.share import masking_note
 from ipd_tmle.report.view import View
 
 
@@ -38,7 +37,7 @@ def sections(view: View, provenance: Mapping[str, Any]) -> list[Section]:
 def page(view: View, sections: Sequence[Section], images: Mapping[str, Image]) -> str:
     """Figures go in as images, and the page's policy allows no request and no script but its own."""
     sizes = (
-        counted(view.patients, f"{'synthetic ' * view.settings.synthetic}patient"),
+        view.patients(f"{'synthetic ' * view.settings.synthetic}patient"),
         counted(len(view.studies), "study", "studies"),
         counted(len(view.settings.drugs), "drug"),
     )
@@ -58,7 +57,7 @@ def page(view: View, sections: Sequence[Section], images: Mapping[str, Image]) -
         subtitle=" · ".join(sizes),
         synthetic=view.settings.synthetic,
         notices=notices(view),
-        masking_note=masking_note(view.settings.small_count),
+        hidden_note=f"<{view.settings.small_count} may be none. {WITHHELD}: too few patients to show.",
         sections=sections,
         images=images,
         style=(assets / "report.css").read_text(encoding="utf-8"),

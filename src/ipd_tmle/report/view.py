@@ -1,4 +1,4 @@
-"""All that the sections and figures may see: the tables, already masked, and how to word them."""
+"""All that the sections and figures may see: the tables, already protected, and how to word them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,9 +11,11 @@ from ipd_tmle.cohort.design import FEWEST_STUDIES
 from ipd_tmle.config.settings import Settings
 from ipd_tmle.describe.findings import estimates_of_interest
 from ipd_tmle.describe.power import detectable_effects
+from ipd_tmle.describe.sizes import with_sizes
+from ipd_tmle.disclosure.protect import protect
+from ipd_tmle.disclosure.rounding import Rounding
 from ipd_tmle.report.names import Names
-from ipd_tmle.report.numbers import Scale
-from ipd_tmle.report.share import mask
+from ipd_tmle.report.numbers import Scale, counted
 
 
 def records(table: pd.DataFrame) -> list[Any]:
@@ -29,7 +31,7 @@ class View:
     @classmethod
     def of(cls, tables: Mapping[str, pd.DataFrame], settings: Settings) -> Self:
         derived = {"detectable_effects": detectable_effects(tables, settings.false_discovery_rate)}
-        return cls(mask({**tables, **derived}, settings.small_count), settings)
+        return cls(protect(with_sizes({**tables, **derived}), settings.small_count), settings)
 
     def has(self, table: str) -> bool:
         return table in self.tables and not self.tables[table].empty
@@ -66,8 +68,14 @@ class View:
         return f"mean {self.settings.outcome.column}" if self.continuous else "the chance of success"
 
     @property
-    def patients(self) -> Any:
-        return self.tables["drug_use"]["patients"].iloc[0]
+    def rounding(self) -> Rounding:
+        return Rounding(self.settings.small_count)
+
+    def patients(self, noun: str = "patient") -> str:
+        """The size of the cohort in words."""
+        return "about " * (not self.rounding.is_off) + counted(
+            self.tables["drug_use"]["patients"].iloc[0], noun
+        )
 
     @cached_property
     def studies(self) -> list[str]:

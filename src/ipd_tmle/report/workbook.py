@@ -8,11 +8,9 @@ from typing import Any
 import pandas as pd
 import xlsxwriter
 
+from ipd_tmle.disclosure.tables import MAIN_RESULTS
 from ipd_tmle.report.sections.summary import notices
-from ipd_tmle.report.share import masking_note
 from ipd_tmle.report.view import View
-
-FIRST = ("average_effects", "effect_modification", "within_study", "regimens")
 
 # A longer table would slow the report, and Excel, for the sake of rows that only a program reads.
 MOST_ROWS = 50_000
@@ -20,10 +18,12 @@ MOST_ROWS = 50_000
 
 def workbook(view: View) -> bytes:
     """A sheet for each table, after one of notes and contents. No text becomes a formula or a link."""
-    tables = {name: view.tables[name] for name in (*FIRST, *sorted(view.tables)) if name in view.tables}
+    tables = {
+        name: view.tables[name] for name in (*MAIN_RESULTS, *sorted(view.tables)) if name in view.tables
+    }
     notes = [f"{notice.title}. {notice.text}" for notice in notices(view)]
     unit = "in the outcome's own unit" if view.continuous else "proportions, not per 1,000"
-    notes += [f"Outcomes and effects are {unit}.", masking_note(view.settings.small_count)]
+    notes += [f"Outcomes and effects are {unit}.", view.rounding.in_words]
     file, synthetic = io.BytesIO(), view.settings.synthetic
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         title = "Results from synthetic data" if synthetic else "Results"

@@ -1,10 +1,10 @@
 """Tables as the files that may be shared."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import pandas as pd
 
+from ipd_tmle.describe.sizes import with_sizes
 from ipd_tmle.describe.tables import describe
 from ipd_tmle.intake.build import Intake
 from ipd_tmle.report.files import table_files
@@ -17,12 +17,10 @@ def merged(groups: Iterable[Mapping[str, pd.DataFrame]]) -> Tables:
 
 
 def description(intake: Intake) -> Tables:
-    """Masking needs these beside any table that counts patients, since they hold its totals."""
+    """The tables in which `with_sizes` looks up the patients behind a result."""
     return intake.findings | describe(intake.cohort)
 
 
 def csv_files(tables: Tables, names: Iterable[str], small_count: int) -> dict[str, bytes]:
-    wanted = set(names)
-    return {
-        path: file for path, file in table_files(tables, small_count).items() if Path(path).stem in wanted
-    }
+    sized = with_sizes(tables)
+    return table_files({name: sized[name] for name in names}, small_count)

@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from ipd_tmle.report.figures.forest import Mark, Row, Series, draw_key, draw_marks, forest, key_layout, mark
 from ipd_tmle.report.figures.sheet import LINE, Sheet, wrap
-from ipd_tmle.report.figures.style import BLUE, GREY, INK, ORANGE, WIDTH
+from ipd_tmle.report.figures.style import BLUE, GREY, ORANGE, WIDTH
 from ipd_tmle.report.numbers import p_value, percent, plain
 from ipd_tmle.report.view import View
 
@@ -19,7 +20,6 @@ MOST_TRACES = 20
 
 BEFORE = Series("Before weighting", "o", GREY, filled=False)
 AFTER = Series("After weighting", "D", BLUE, size=4)
-MASKED = Series("Count masked", "x", INK, size=3.5)
 
 
 def propensity_scores(view: View) -> Figure:
@@ -46,18 +46,17 @@ def weighting(view: View, drug: str) -> Figure:
     """Overlap at the left, balance at the right."""
     top, height = 0.55, 0.17 * MOST_CONFOUNDERS
     sheet = Sheet(f"{view.names.label(drug)}: overlap and balance", top + height + 0.7)
-    masked = False
     for k, (arm, label) in enumerate((("treated", "Users"), ("untreated", "Non-users"))):
         axes = sheet.axes(0.2, top + k * (height / 2 + 0.13), 2.6, height / 2 - 0.13)
         axes.xaxis.set_visible(bool(k))
         bins = view.rows("propensity_overlap", drug=drug, arm=arm)
         tallest = _histogram(axes, bins, (BLUE, ORANGE)[k])
-        masked |= any(isinstance(row.patients, str) for row in bins)
         y = top - 0.04 + k * (height / 2 + 0.13)
         sheet.write(0.2, y, f"{label} (tallest bar: {plain(tallest)})" if tallest else label, color=GREY)
     sheet.write(1.5, top + height + 0.33, "Probability of taking the drug", ha="center")
 
-    rows = sorted(view.rows("balance", drug=drug), key=lambda row: -max(abs(row.after), abs(row.before)))
+    rows = [row for row in view.rows("balance", drug=drug) if pd.notna(row.after)]
+    rows.sort(key=lambda row: -np.fmax(abs(row.after), abs(row.before)))
     placed = []
     for k, row in enumerate(rows[:MOST_CONFOUNDERS]):
         y = top + height * (k + 0.5) / min(len(rows), MOST_CONFOUNDERS)
@@ -68,16 +67,14 @@ def weighting(view: View, drug: str) -> Figure:
     axes.axvspan(0, 0.1, color="#e3eef7", linewidth=0)
     draw_marks(axes, placed, 1, None, (0, 1.08 * max([0.2, *(one.value for _, one in placed)])))
     sheet.write(6.42, top + height + 0.33, "Standardised difference", ha="center")
-    draw_key(sheet, key_layout([MASKED] * masked + [BEFORE, AFTER]), top + height + 0.47)
+    draw_key(sheet, key_layout([BEFORE, AFTER]), top + height + 0.47)
     return sheet.figure
 
 
 def _histogram(axes: Axes, bins: list[Any], colour: str) -> int:
-    """A masked bin has no height to measure: it is marked on the floor. Returns the tallest bar."""
+    """A small count has no bar. Returns the tallest bar."""
     counts = [0 if isinstance(row.patients, str) else row.patients for row in bins]
     axes.stairs(counts, [0, *(row.bin_high for row in bins)], fill=True, color=colour, alpha=0.75)
-    hidden = [(row.bin_low + row.bin_high) / 2 for row in bins if isinstance(row.patients, str)]
-    axes.add_line(Line2D(hidden, [0] * len(hidden), clip_on=False, **MASKED.look()))
     axes.set(xlim=(0, 1), ylim=(0, 1.12 * max(1, *counts)))
     return max(counts)
 
@@ -85,15 +82,16 @@ def _histogram(axes: Axes, bins: list[Any], colour: str) -> int:
 def leave_one_out(view: View) -> Figure:
     full = Series("All studies, with 95% CI", offset=-0.04)
     without = Series("One study left out", "|", ORANGE, size=5, offset=0.05)
-    estimates = view.tables["leave_one_out"].groupby(["drug", "term"])["estimate"]
-    rows = [
-        Row(
-            view.names.finding(row.drug, row.term),
-            [mark(full, row), *(Mark(without, value) for value in estimates.get_group((row.drug, row.term)))],
-            f"{wrap(row.influential_study, 1.2, most=1)[0]} ({view.scale.effect(row.influential_shift)})",
-        )
-        for row in view.of_interest[:MOST_ESTIMATES]
-    ]
+    rows = []
+    for row in view.of_interest[:MOST_ESTIMATES]:
+        others = [
+            Mark(without, one.estimate) for one in view.rows("leave_one_out", drug=row.drug, term=row.term)
+        ]
+        move = "A tiny study"
+        if pd.notna(row.influential_shift):
+            study = wrap(row.influential_study, 1.2, most=1)[0]
+            move = f"{study} ({view.scale.effect(row.influential_shift)})"
+        rows.append(Row(view.names.finding(row.drug, row.term), [mark(full, row), *others], move))
     title, axis = "Estimates with each study left out", f"Effect, in {view.scale.unit}"
     return forest(title, rows, axis=axis, column="Study (move)", factor=view.scale.factor)
 

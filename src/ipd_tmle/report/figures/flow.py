@@ -7,7 +7,6 @@ from matplotlib.patches import Rectangle
 from ipd_tmle.report.figures.sheet import LINE, MARGIN, Sheet, wrap
 from ipd_tmle.report.figures.style import BAND, GREY
 from ipd_tmle.report.numbers import counted
-from ipd_tmle.report.share import WITHHELD
 from ipd_tmle.report.view import View
 
 LEFT, RIGHT, BOX = 1.2, 4.3, 2.9
@@ -22,9 +21,7 @@ def flow_diagram(view: View) -> Figure:
     for k, row in enumerate(steps):
         y = 0.62 + STEP * k
         stage = "Data analysed" if k == len(steps) - 1 else "Remaining" if k else "Data obtained"
-        patients = (
-            "Patients (number masked)" if row.patients == WITHHELD else counted(row.patients, "patient")
-        )
+        patients = counted(row.patients, "patient")
         sheet.write(MARGIN, y, stage, color=GREY)
         _box(sheet, LEFT, y, [patients, f"from {counted(row.studies, 'study', 'studies')}"], BAND)
         if k:

@@ -7,8 +7,7 @@ import pandas as pd
 from ipd_tmle.modification.population import FEW_STUDIES_NOTE
 from ipd_tmle.regimens.notes import THESE_STUDIES_ONLY
 from ipd_tmle.report.blocks import Number
-from ipd_tmle.report.numbers import measure, p_value, percent, plain
-from ipd_tmle.report.share import WITHHELD
+from ipd_tmle.report.numbers import WITHHELD, measure, p_value, percent, plain
 from ipd_tmle.report.view import View
 
 
@@ -51,7 +50,7 @@ def note(row: Any) -> str:
 
 
 def or_withheld(cell: Number) -> Number:
-    """For a number that is empty only when masking has emptied it."""
+    """For a number that is empty only where it rests on too few patients."""
     return cell or Number(WITHHELD)
 
 

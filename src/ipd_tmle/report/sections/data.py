@@ -7,20 +7,22 @@ from typing import Any
 import pandas as pd
 
 from ipd_tmle.describe.tables import MEASURED, MISSING
+from ipd_tmle.intake.findings import NO_OUTCOME
 from ipd_tmle.report.blocks import Block, Fold, Heading, Number, Picture, Section, Table, Text
 from ipd_tmle.report.figures.flow import flow_diagram
-from ipd_tmle.report.numbers import counted, percent, plain
+from ipd_tmle.report.numbers import WITHHELD, counted, listed, percent, plain
 from ipd_tmle.report.sections import cells
-from ipd_tmle.report.share import WITHHELD
 from ipd_tmle.report.view import View, records
 
+EXACT = "The analyst has the exact tables, in private/tables."
 MOST_FINDINGS = 200
 NONE = "\N{EN DASH}"
 
 
 def data(view: View) -> Section:
     blocks = [*_flow(view), *_patients(view), *_drugs(view), *_missing(view), *_integrity(view)]
-    return Section("data", "The data", blocks)
+    rounded = [] if view.rounding.is_off else [Text(f"{view.rounding.in_words} {EXACT}")]
+    return Section("data", "The data", [*rounded, *blocks])
 
 
 def _flow(view: View) -> list[Block]:
@@ -28,7 +30,10 @@ def _flow(view: View) -> list[Block]:
         return []
     caption = "Each patient is counted at the first step that excludes them."
     blocks: list[Block] = [Picture("patient-flow", partial(flow_diagram, view), caption)]
-    if rows := [[row.study, row.step, cells.count(row.patients)] for row in view.rows("exclusions")]:
+    if excluded := view.rows("exclusions"):
+        rows = [
+            [cells.words(r.study) or "Any other study", r.step, cells.count(r.patients)] for r in excluded
+        ]
         table = Table("Patients excluded", ["Study", "Reason", "Patients"], rows)
         blocks.append(Fold("Exclusions by study", [table]))
     return blocks
@@ -72,7 +77,7 @@ def _patients(view: View) -> list[Block]:
             resistance[view.names.label(row.variable)].append(_value(row))
         else:
             overall.append([_label(view, row), _value(row)])
-    everyone = f"All {counted(view.patients, 'patient')}"
+    everyone = f"The cohort: {view.patients()}"
     tables = [Table(everyone, ["Characteristic", "Patients (%)"], overall, _note(view))]
     if resistance:
         rows = [[drug, *found, Number("0")][:4] for drug, found in resistance.items()]
@@ -98,7 +103,10 @@ def _by_group(view: View, group: str) -> list[Table]:
             label = view.names.label(name) if group == "drug" else name
             by_name.setdefault(name, [label, cells.count(row.patients)]).append(_value(row))
             labels[row.role, row.variable, row.level] = _label(view, row)
-    columns, note = [group.title(), "Patients", *labels.values()], f"{_note(view)} A dash: no record."
+    columns, note = (
+        [group.title(), "Patients", *labels.values()],
+        _note(view) + " A dash: no record." * view.rounding.is_off,
+    )
     return Table(f"Patients by {group}", columns, [*by_name.values()], note).in_parts(5)
 
 
@@ -107,7 +115,7 @@ def _study_covariates(view: View) -> list[Table]:
     values = {study: dict.fromkeys(names, WITHHELD) for study in view.studies}
     for row in _described(view, "characteristics_by_study"):
         if row.role == "study_covariate" and not isinstance(row.patients, str):
-            if row.level == "yes" and row.at_level == 0:
+            if row.level == "yes" and row.at_level != row.patients:
                 values[row.study][row.variable] = "no"
             elif row.at_level == row.patients:
                 shown = {MEASURED: f"{row.mean:g}", MISSING: NONE}
@@ -169,9 +177,9 @@ def _missing(view: View) -> list[Block]:
         rows = [[study, *row] for study, row in by_study.items()]
         table = Table("Patients with no record", ["Study", *labels.values()], rows)
         blocks.append(Fold("Missing covariates by study", table.in_parts(6)))
+    lost = any(row.patients_excluded != 0 for row in view.rows("flow", step=NO_OUTCOME))
     for kind, heading in (("study", "Study"), ("drug", "Drug")):
-        chosen = view.rows("missing_outcomes", kind=kind)
-        if any(row.missing != 0 for row in chosen):
+        if lost and (chosen := view.rows("missing_outcomes", kind=kind)):
             rows = [
                 [
                     view.names.label(row.name) if kind == "drug" else row.name,
@@ -197,10 +205,10 @@ def _integrity(view: View) -> list[Block]:
     if "integrity" not in view.tables:
         return []
     found = [row for row in view.rows("integrity") if pd.notna(row.message)]
-    withheld = len(view.tables["integrity"]) - len(found)
+    withheld = [row.kind.replace("_", " ") for row in view.rows("integrity") if pd.isna(row.message)]
     blocks: list[Block] = [Heading("Integrity of the data")]
     if withheld:
-        text = f"For studies of very few patients, {counted(withheld, 'finding')} cannot be shared."
+        text = f"Findings about very few patients cannot be shared ({listed(withheld)})."
         blocks.append(Text(f"{text} The check command prints them."))
     if not found:
         return [*blocks, Text(f"The checks of the data found nothing {'else ' * bool(withheld)}to report.")]

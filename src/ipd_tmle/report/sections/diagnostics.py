@@ -33,7 +33,7 @@ def _weights(view: View) -> list[Block]:
     rows = [
         [
             view.names.label(row.drug),
-            *(cells.share(value) for value in (row.share_treated, row.mean)),
+            *(cells.or_withheld(cells.share(value)) for value in (row.share_treated, row.mean)),
             cells.or_withheld(cells.share(row.share_truncated, 1)),
             *(cells.count(size) for size in (row.effective_treated, row.effective_untreated)),
             cells.count(worst.get(row.drug), 2),
@@ -64,7 +64,7 @@ def _weights(view: View) -> list[Block]:
 def _of_drug(view: View, drug: str) -> Fold:
     caption = (
         "Left: the two histograms should cover the same range. Right: the variables that differ most between "
-        "users and non-users; the band marks a difference under 0.1."
+        "users and non-users; the band marks a difference under 0.1. Small counts are not drawn."
     )
     rows = [
         [ARMS[row.arm], row.learner, cells.count(row.weight, 2), cells.count(row.cv_risk, 4)]

@@ -45,7 +45,7 @@ def _cohort(view: View) -> str:
     taken = "was ever taken" if view.settings.exposure == "ever" else "was in the starting regimen"
     return (
         f"We analysed {'synthetic ' * view.settings.synthetic}individual data on "
-        f"{counted(view.patients, 'patient')} from {counted(len(view.studies), 'study', 'studies')}, "
+        f"{view.patients()} from {counted(len(view.studies), 'study', 'studies')}, "
         f"leaving out any with no outcome. The outcome was {what}. A drug counted if it {taken}, and was "
         "available in a study if any patient there took it."
     )

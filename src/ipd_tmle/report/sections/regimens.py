@@ -22,10 +22,11 @@ def best_regimens(view: View) -> str:
     if len(ranked) < 2:
         return "Too few regimens have enough patients and studies to be ranked."
     [top] = view.rows("regimens", regimen=ranked[0].regimen)
+    interval = view.scale.interval(top.ci_low, top.ci_high, signed=False)
+    size = f": {view.scale.level(top.estimate)} {view.scale.unit} (95% CI {interval})" * (top.status == "ok")
     text = (
         f"Of {len(ranked)} regimens ranked, {view.outcome_in_words} was highest with "
-        f"{view.names.regimen(top.regimen, in_full=True)}: {view.scale.level(top.estimate)} "
-        f"{view.scale.unit} (95% CI {view.scale.interval(top.ci_low, top.ci_high, signed=False)})."
+        f"{view.names.regimen(top.regimen, in_full=True)}{size}."
     )
     rivals = sum(row.rank_low == 1 for row in ranked[1:])
     if rivals == len(ranked) - 1:

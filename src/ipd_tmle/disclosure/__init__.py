@@ -1,0 +1,1 @@
+"""What each table holds, and the rule that makes it safe to share."""
