@@ -5,6 +5,7 @@ cross-validated over its whole path on ten new folds within each outer training 
 """
 
 import argparse
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -13,7 +14,6 @@ from glmnet import LogitNet
 from inputs import example
 from threadpoolctl import threadpool_limits
 
-from dataclasses import replace
 from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.arrays import Floats, Ints, Matrix, generator
 from ipd_tmle.cohort.model import Cohort
@@ -53,7 +53,9 @@ def nested_lasso(data: Training) -> Matrix:
 
 def moves(cohort: Cohort, settings: Settings, drug: str) -> pd.Series:
     def estimates() -> pd.DataFrame:
-        tables = analyse_cohort(cohort, settings.model_copy(update={"analyse": (drug,)}), ["modification"]).tables
+        tables = analyse_cohort(
+            cohort, settings.model_copy(update={"analyse": (drug,)}), ["modification"]
+        ).tables
         return pd.concat([tables["effect_modification"], tables["average_effects"]], ignore_index=True)
 
     shipped = estimates()
@@ -69,7 +71,9 @@ def main() -> None:
     settings = parse_settings(config)
     cohort = from_table(table, settings).cohort
     completed = cohort.completed(impute(cohort, settings.imputation_options(), 0).draws)
-    complete = replace(completed, covariates=tuple(replace(one, missing=one.missing & False) for one in completed.covariates))
+    complete = replace(
+        completed, covariates=tuple(replace(one, missing=one.missing & False) for one in completed.covariates)
+    )
     for drug in parser.parse_args().drugs:
         moved = moves(complete, settings, drug)
         print(f"{drug}: {len(moved)} estimates, median move {moved.median():.3f}, largest {moved.max():.3f}")

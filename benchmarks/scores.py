@@ -75,7 +75,8 @@ def main() -> None:
     parser.add_argument("--boosted", type=int, default=10, help="how many regimens to boost; twang is slow")
     arguments = parser.parse_args()
     table, settings = example()
-    problem = pose(from_table(table, parse_settings(settings)).cohort, RegimenOptions("published"))
+    published = parse_settings(settings | {"method": "published"})
+    problem = regimen_data(from_table(table, published).cohort, published.questions("regimens")[0])
     wanted, x = len(problem.regimens), problem.x[:, problem.x.any(axis=0)]
     choices = Choices(x, merge_rest(regimen_classes(problem), wanted), np.ones((len(x), wanted), dtype=bool))
     cases = dict.fromkeys(OURS, choices)
