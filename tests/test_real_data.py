@@ -11,7 +11,7 @@ from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.arrays import generator
 from ipd_tmle.config.load import parse_settings, read_config
 from ipd_tmle.intake.build import from_table
-from ipd_tmle.simulation.thinning import confound
+from validation.thinning import confound
 
 STROKE = read_config(Path(__file__).parents[1] / "config" / "ist.yaml") | {"imputations": 2}
 CO_TREATMENTS = ["DCAA", "DGORM", "DAP", "DSTER", "DOAC", "DHAEMD", "DSCH", "DIVH", "DCAREND", "DTHROMB"]

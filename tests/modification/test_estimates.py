@@ -2,8 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ipd_tmle.simulation.calibration_study import run_batch, summarise
-
 PAPER = ["lasso", "forward", "stepwise"]
 
 
@@ -107,11 +105,3 @@ def test_published_counts_no_truncation_where_every_study_has_the_drug(patients,
     results = run(patients(), method="published")
     assert results.propensity_summary[["bound", "share_truncated"]].to_numpy().tolist() == [[0.001, 0]] * 2
     assert (results.average_effects["note"] == "").all()
-
-
-def test_default_intervals_hold_on_cohorts_of_the_real_shape_and_the_papers_do_not():
-    summary = summarise(run_batch(range(8), ["no effect"]))["calibration_study"].set_index("rule")
-    assert 0.94 < summary.loc["default", "coverage"] < 0.985
-    assert summary.loc["default", "false_discoveries"] < 0.5
-    assert summary.loc["published", "coverage"] < 0.9
-    assert summary.loc["published", "false_discoveries"] > 3

@@ -12,7 +12,7 @@ from ipd_tmle.config.load import parse_settings, read_config
 from ipd_tmle.estimation.regimens.selection import select
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.regimens.options import RegimenOptions
-from ipd_tmle.simulation.thinning import confound
+from validation.thinning import confound
 
 STROKE = read_config(Path(__file__).parents[2] / "config" / "ist.yaml") | {"imputations": 2}
 

@@ -1,4 +1,4 @@
-"""The generator draws what it says, and its truths are what the drawn outcomes bear out."""
+"""The generator draws what it says."""
 
 from dataclasses import replace
 
@@ -11,16 +11,8 @@ from ipd_tmle.arrays import generator
 from ipd_tmle.cohort.design import variable_terms
 from ipd_tmle.simulation import published
 from ipd_tmle.simulation.cohorts import draw_cohort
-from ipd_tmle.simulation.population import COVARIATES, PREVALENCE
-from ipd_tmle.simulation.risk import draw_risk, with_drugs
-from ipd_tmle.simulation.scenario import (
-    DRUG_PAIRS,
-    LOST_TO_RESISTANCE,
-    PATIENT_HIV,
-    PLANTED,
-    STUDY_HIV,
-    Scenario,
-)
+from ipd_tmle.simulation.population import PREVALENCE
+from ipd_tmle.simulation.scenario import PLANTED, Scenario
 
 EFFECTS = Scenario(main_effects=True, modifiers=PLANTED, effect_sd=0.03)
 
@@ -36,16 +28,6 @@ def many_small_studies(scenario):
 
 def column(cohort, name):
     return cohort.takes(name) * 1.0 if name in cohort.drugs else variable_terms(cohort.variables)[name]
-
-
-def effect_by_redrawing(simulated, drug):
-    """Each patient's effect from the risks that outcomes are drawn from, random effects and all."""
-    scenario, taken = simulated.scenario, simulated.cohort.taken
-    treated, untreated = (
-        draw_risk(simulated.patients, with_drugs(taken, scenario, {drug: value}), scenario, generator(1))[0]
-        for value in (True, False)
-    )
-    return np.clip(treated, 0, 1) - np.clip(untreated, 0, 1)
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)
@@ -156,33 +138,8 @@ def test_only_the_nonlinear_baseline_defeats_main_terms():
     [(Scenario(), 1e-4), (EFFECTS, 0.005), (replace(EFFECTS, baseline="nonlinear"), 0.012)],
 )
 def test_clipping_is_rare(scenario, most):
-    assert many_small_studies(scenario).clipped < most
-
-
-def test_a_null_is_exactly_zero_and_a_planted_coefficient_exact():
-    null = draw(Scenario(effect_sd=0.05, baseline="nonlinear")).truth
-    assert set(null.coefficients("EMB", [*COVARIATES, "CS"]).values()) == {0.0}
-    coefficients = draw(EFFECTS).truth.coefficients("EMB", [*COVARIATES, "CS"])
-    assert coefficients.pop("cavity") == pytest.approx(-0.18, abs=1e-9)
-    assert [term for term, value in coefficients.items() if value] == ["intercept"]
-
-
-@pytest.mark.parametrize(
-    ("drug", "terms", "within"),
-    [
-        ("EMB", ["afb", "hiv", "PZA"], ()),  # the real modifiers have left the model
-        ("OFX", ["age", "male"], ()),
-        ("KMA", ["afb", "ETO"], (("PZA", False),)),
-        ("CS", [], ()),
-    ],
-)
-def test_coefficients_are_the_projection_of_the_drawn_effects(drug, terms, within):
-    simulated = many_small_studies(replace(EFFECTS, modifiers=PLANTED + DRUG_PAIRS))
-    cohort, effect = simulated.cohort, effect_by_redrawing(simulated, drug)
-    rows = np.all([np.ones(len(effect)), *(cohort.takes(other) == level for other, level in within)], axis=0)
-    design = np.column_stack([np.ones(len(effect)), *(column(cohort, term) for term in terms)])
-    truth = simulated.truth.coefficients(drug, terms, within=within)
-    assert list(truth.values()) == pytest.approx(np.linalg.lstsq(design[rows], effect[rows])[0], abs=0.006)
+    risk = many_small_studies(scenario).risk
+    assert np.mean((risk < 0) | (risk > 1)) < most
 
 
 @pytest.mark.parametrize("continuous", [False, True])
@@ -191,49 +148,9 @@ def test_outcomes_follow_their_risks(continuous):
     assert np.polyfit(simulated.risk, simulated.cohort.outcome, 1) == pytest.approx([1, 0], abs=0.025)
 
 
-def test_subgroup_effects():
-    simulated = many_small_studies(replace(EFFECTS, modifiers=PLANTED + LOST_TO_RESISTANCE))
-    cohort, effect = simulated.cohort, effect_by_redrawing(simulated, "EMB")
-    groups = {
-        ("cavity", 0): column(cohort, "cavity") == 0,
-        ("CS", 1): cohort.takes("CS"),
-        ("resistance", "resistant"): cohort.resistance["EMB"] == 1,
-        ("resistance", "susceptible"): cohort.resistance["EMB"] == 0,
-        ("resistance", "untested"): np.isnan(cohort.resistance["EMB"]),
-    }
-    for group, members in groups.items():
-        assert simulated.truth.subgroup_effect("EMB", *group) == pytest.approx(
-            effect[members].mean(), abs=0.006
-        )
-
-
-def test_regimen_means_and_joint_risks():
-    simulated = many_small_studies(Scenario(main_effects=True, modifiers=DRUG_PAIRS))
-    truth = simulated.truth
-    assert truth.mean_risk({}) == pytest.approx(simulated.risk.mean(), abs=0.005)
-    assert truth.regimen_mean(["OFX"]) - truth.regimen_mean([]) == pytest.approx(0.08)
-    pair = truth.pair_effects("EMB", "CS")
-    assert pair["interaction"] == pytest.approx(0.18)
-    assert pair["first"] == truth.mean_risk({"EMB": True, "CS": False})
-    assert truth.pair_effects("EMB", "OFX")["interaction"] == 0
-    with pytest.raises(ValueError, match="no drug named aspirin"):
-        truth.regimen_mean(["aspirin"])
-
-
-def test_an_effect_of_the_studys_prevalence_misleads_only_the_pooled_coefficient():
-    by_study, by_patient = (
-        draw(Scenario(modifiers=modifiers)).truth for modifiers in (STUDY_HIV, PATIENT_HIV)
-    )
-    assert by_study.coefficients("EMB", ["hiv"])["hiv"] > 0.1
-    assert by_study.coefficients("EMB", ["hiv"], within_study=True)["hiv"] == 0
-    assert by_patient.coefficients("EMB", ["hiv"], within_study=True)["hiv"] == pytest.approx(0.25)
-
-
-def test_new_studies_spread_as_drawn_studies_do():
-    simulated = draw(replace(EFFECTS, studies=600, modifiers=STUDY_HIV))
-    own, new = simulated.study_effects("EMB"), simulated.truth.new_study_effects("EMB")
-    assert (new.mean(), new.std()) == pytest.approx((own.mean(), own.std()), abs=0.02)
-    assert simulated.study_effects("CS").std() == pytest.approx(0.03, rel=0.1)
+def test_each_drugs_effect_varies_between_studies_as_asked():
+    simulated = draw(replace(EFFECTS, studies=600, size=0.02))
+    assert simulated.random_effects[:, 1].std() == pytest.approx(0.03, rel=0.15)
 
 
 def test_random_slopes_vary_by_study_and_change_no_other_draw():

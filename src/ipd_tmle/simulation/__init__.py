@@ -1,1 +1,1 @@
-"""Generators with known truth, and the studies run on them."""
+"""The synthetic example, the generator that it comes from, and the calibration on a user's own cohort."""

@@ -1,11 +1,11 @@
-"""Simulated cohorts shaped like Liu et al.'s, with known truth."""
+"""Simulated cohorts shaped like Liu et al.'s."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix, expit, group_sums, logit
+from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, expit, group_sums, logit
 from ipd_tmle.cohort.model import Cohort, Kind, Variable
 from ipd_tmle.simulation.formulary import formulary
 from ipd_tmle.simulation.population import (
@@ -14,11 +14,11 @@ from ipd_tmle.simulation.population import (
     Patients,
     draw_patients,
     draw_studies,
+    indication,
     prescribe,
 )
-from ipd_tmle.simulation.risk import draw_risk, drug_effect
+from ipd_tmle.simulation.risk import draw_risk
 from ipd_tmle.simulation.scenario import Missing, Scenario
-from ipd_tmle.simulation.truth import Truth, reference_population, study_means
 
 # The share of each covariate that is missing, and how much of that is in studies that never recorded it.
 MISSING_SHARES = {
@@ -32,57 +32,47 @@ MISSING_SHARES = {
 
 @dataclass(frozen=True)
 class Simulated:
-    scenario: Scenario
     cohort: Cohort
     complete: Cohort  # the same patients, before any value went missing
     patients: Patients
     risk: Floats  # (n,) before clipping
     random_effects: Matrix  # (n, K) on each drug's effect
 
-    @property
-    def clipped(self) -> float:
-        """The share of patients whose risk fell outside [0, 1]."""
-        return float(np.mean((self.risk < 0) | (self.risk > 1)))
-
-    @property
-    def truth(self) -> Truth:
-        reference = reference_population(self.scenario.prescribing)
-        return Truth(self.scenario, reference, *observed_age(self.cohort))
-
-    def study_effects(self, drug: str) -> Floats:
-        """The drug's true effect on each study's own patients. Shape: (J,)."""
-        effects = drug_effect(self.patients, self.cohort.taken, self.scenario, drug)
-        return study_means(effects + self.random_effects[:, self.cohort.drugs.index(drug)], self.patients)
-
-
-def observed_age(cohort: Cohort) -> tuple[float, float]:
-    """The mean and deviation by which an analysis of this cohort standardises age."""
-    age = next(variable.values for variable in cohort.covariates if variable.name == "age")
-    return float(np.nanmean(age)), float(np.nanstd(age, ddof=1))
-
 
 def draw_cohort(scenario: Scenario, rng: np.random.Generator) -> Simulated:
     """Scenarios that differ only in outcome or missingness give the same patients from the same seed."""
-    if scenario.fixed_sizes:
-        quantiles = (np.arange(scenario.studies) + 0.5) / scenario.studies
-        sizes = STUDY_SIZES[(quantiles * len(STUDY_SIZES)).astype(int)]
-    else:
-        sizes = rng.choice(STUDY_SIZES, scenario.studies)
-    studies = draw_studies(sizes, scenario.prescribing, rng)
+    sizes = study_sizes(scenario, rng)
+    studies = draw_studies(sizes, scenario, rng)
     patients = draw_patients(studies, np.ceil(sizes * scenario.size).astype(int), rng)
-    return observe(patients, prescribe(patients, scenario.prescribing, rng), scenario, rng)
+    taken = prescribe(patients, indication(patients), scenario.nested, rng).taken
+    return observe(patients, taken, scenario, rng)
 
 
-def observe(patients: Patients, taken: Bools, scenario: Scenario, rng: np.random.Generator) -> Simulated:
+def study_sizes(scenario: Scenario, rng: np.random.Generator) -> Ints:
+    """Before `scenario.size` multiplies them."""
+    if not scenario.fixed_sizes:
+        return rng.choice(STUDY_SIZES, scenario.studies)
+    quantiles = (np.arange(scenario.studies) + 0.5) / scenario.studies
+    return STUDY_SIZES[(quantiles * len(STUDY_SIZES)).astype(int)]
+
+
+def observe(
+    patients: Patients,
+    taken: Bools,
+    scenario: Scenario,
+    rng: np.random.Generator,
+    added_risk: Floats | float = 0.0,
+) -> Simulated:
     """Draw these patients' outcomes, and lose some of their covariates."""
     risk, random_effects = draw_risk(patients, taken, scenario, rng)
+    risk = risk + added_risk
     if scenario.continuous:
         outcome = risk + rng.normal(0, 0.45, len(risk))
     else:
         outcome = (rng.random(len(risk)) < risk).astype(float)
     complete = _as_cohort(patients, taken, outcome, scenario)
     cohort = with_missing(complete, _draw_missing(complete, scenario.missing, rng))
-    return Simulated(scenario, cohort, complete, patients, risk, random_effects)
+    return Simulated(cohort, complete, patients, risk, random_effects)
 
 
 def complete_variable(name: str, kind: Kind, values: Floats, levels: tuple[str, ...] = ()) -> Variable:

@@ -12,7 +12,7 @@ import pandas as pd
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, expit, generator, logit
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.simulation import published
-from ipd_tmle.simulation.cohorts import MISSING_SHARES, observe, observed_age, tendency_to_miss, with_missing
+from ipd_tmle.simulation.cohorts import MISSING_SHARES, observe, tendency_to_miss, with_missing
 from ipd_tmle.simulation.export import as_table
 from ipd_tmle.simulation.formulary import formulary
 from ipd_tmle.simulation.population import (
@@ -27,8 +27,8 @@ from ipd_tmle.simulation.population import (
     draw_studies,
     indication,
 )
+from ipd_tmle.simulation.risk import drug_effect
 from ipd_tmle.simulation.scenario import Modifier, Scenario
-from ipd_tmle.simulation.truth import Reference, Truth
 
 # Sized by power: the largest is about 7 standard errors, enough to be a discovery among 300 terms with no
 # help from the others, which are 4 to 5.
@@ -53,8 +53,7 @@ def example_tables() -> tuple[pd.DataFrame, pd.DataFrame]:
     patients, taken, followed = example_design(rng)
     complete = observe(patients, taken, EXAMPLE, rng).complete
     cohort = with_missing(complete, example_missing(complete, followed, rng))
-    truth = Truth(EXAMPLE, Reference(patients, taken), *observed_age(cohort.rows(followed)))
-    return _data_table(cohort, followed, rng), _truth_table(truth)
+    return _data_table(cohort, followed, rng), _truth_table(patients, taken, cohort.rows(followed))
 
 
 def example_design(rng: np.random.Generator) -> tuple[Patients, Bools, Bools]:
@@ -75,7 +74,7 @@ def _pick(log_weight: Floats, count: int, rng: np.random.Generator) -> Bools:
 
 def _studies(rng: np.random.Generator) -> Studies:
     """The largest study is recent, upper middle income and high in HIV, as the commonest regimen is."""
-    studies = draw_studies(STUDY_SIZES, EXAMPLE.prescribing, rng)
+    studies = draw_studies(STUDY_SIZES, EXAMPLE, rng)
     studies.year[-1], studies.income[-1], studies.prevalence["hiv"][-1] = (
         2008,
         INCOMES.index("upper_middle"),
@@ -187,10 +186,17 @@ def _data_table(cohort: Cohort, followed: Bools, rng: np.random.Generator) -> pd
     return table.convert_dtypes()
 
 
-def _truth_table(truth: Truth) -> pd.DataFrame:
+def _truth_table(patients: Patients, taken: Bools, analysed: Cohort) -> pd.DataFrame:
+    """Each drug's effect on all patients, projected on the modifiers. Age is scaled as in the analysis."""
+    ages = next(variable.values for variable in analysed.covariates if variable.name == "age")
+    columns = {"intercept": np.ones(len(taken)), **{name: patients.covariates[name] for name in COVARIATES}}
+    columns["age"] = (columns["age"] - np.nanmean(ages)) / np.nanstd(ages, ddof=1)
+    columns |= {drug: taken[:, _DRUGS.names.index(drug)] * 1.0 for drug in published.DRUGS}
     rows = []
     for drug in published.DRUGS:
-        terms = [*COVARIATES, *(other for other in published.DRUGS if other != drug)]
-        values = truth.coefficients(drug, terms) | {"average": truth.average_effect(drug)}
-        rows += [(drug, term, round(value, 10)) for term, value in values.items()]
+        terms = [term for term in columns if term != drug]
+        effect = drug_effect(patients, taken, EXAMPLE, drug)
+        slopes = np.linalg.lstsq(np.column_stack([columns[term] for term in terms]), effect)[0]
+        values = dict(zip(terms, slopes, strict=True)) | {"average": effect.mean()}
+        rows += [(drug, term, round(value, 10) + 0.0) for term, value in values.items()]  # + 0.0: no -0.0
     return pd.DataFrame(rows, columns=["drug", "term", "truth"])

@@ -8,7 +8,7 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, expit, logit
 from ipd_tmle.simulation.formulary import Formulary, formulary
 from ipd_tmle.simulation.published import COMMON_REGIMENS
-from ipd_tmle.simulation.scenario import Prescribing
+from ipd_tmle.simulation.scenario import Scenario
 
 # Only the smallest, the largest and the total (9,290) are published.
 STUDY_SIZES = np.array(
@@ -19,6 +19,7 @@ INCOMES = ("high", "lower_middle", "upper_middle")
 AGE_MEAN, AGE_SD = 39.0, 13.0
 PREVALENCE = {"male": 0.67, "afb": 0.745, "hiv": 0.15, "cavity": 0.68, "past_tb": 0.75}
 COVARIATES = ("age", *PREVALENCE)
+IN_STANDARD = 1.5
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,9 @@ def _loadings(drugs: int, pattern: int) -> Floats:
     return np.cos(np.arange(1, drugs + 1) * (1 + np.sqrt(2) * pattern) + pattern)
 
 
-def draw_studies(sizes: Ints, prescribing: Prescribing, rng: np.random.Generator) -> Studies:
+def draw_studies(sizes: Ints, scenario: Scenario, rng: np.random.Generator) -> Studies:
     """Independent studies, given their sizes on the scale of STUDY_SIZES."""
-    drugs, count = formulary(prescribing.drugs), len(sizes)
+    drugs, count = formulary(scenario.drugs), len(sizes)
     year = rng.integers(1995, 2010, count).astype(float)
     income = rng.choice(len(INCOMES), count, p=[0.5, 0.2, 0.3])
     high_income = (income == 0) - 0.5
@@ -77,11 +78,11 @@ def draw_studies(sizes: Ints, prescribing: Prescribing, rng: np.random.Generator
         "independent": np.zeros(count),
         "correlated": rng.normal(size=count),
         "by_size": np.log(sizes / np.median(STUDY_SIZES)) * 0.7,
-    }[prescribing.availability]
+    }[scenario.availability]
     log_odds = (
-        logit(drugs.availability) * (1.1 if prescribing.availability == "independent" else 1.35)
-        + np.outer(_standard_year(year), 0.6 * _loadings(prescribing.drugs, 1))
-        + np.outer(high_income, 1.0 * _loadings(prescribing.drugs, 2))
+        logit(drugs.availability) * (1.1 if scenario.availability == "independent" else 1.35)
+        + np.outer(_standard_year(year), 0.6 * _loadings(scenario.drugs, 1))
+        + np.outer(high_income, 1.0 * _loadings(scenario.drugs, 2))
         + 1.4 * stock[:, None]
     )
 
@@ -141,24 +142,35 @@ def choose(weights: Matrix, rng: np.random.Generator) -> Ints:
     return (cumulative < rng.random((len(weights), 1)) * cumulative[:, -1:]).sum(axis=1)
 
 
-def _standard_regimen(patients: Patients, drugs: Formulary, need: Matrix, rng: np.random.Generator) -> Bools:
+@dataclass(frozen=True)
+class Prescriptions:
+    """What n patients took, and the chances from which it was drawn."""
+
+    taken: Bools  # (n, K)
+    standard: Matrix  # (n, 10) the chance that each common regimen is the patient's standard one
+    follows: Floats  # (n,) the chance of getting that regimen unchanged
+    log_odds: Matrix  # (n, K) otherwise, of each drug; IN_STANDARD is added for those in the standard regimen
+
+
+def _standard_chances(patients: Patients, drugs: Formulary, need: Matrix, rng: np.random.Generator) -> Matrix:
     """Each study has favourites among the common regimens, and seldom one for which it lacks a drug."""
     lacking = (~patients.studies.available).astype(float) @ drugs.regimens.T
     users = np.array([patients for patients, _, _ in COMMON_REGIMENS.values()])
     favour = users * rng.gamma(1.0, size=lacking.shape) * 0.3**lacking
     favour[:, ~drugs.regimens.any(axis=1)] *= 0.4  # no drug at all is open to every study
-    return drugs.regimens[choose(favour[patients.study] * np.exp(0.5 * need @ drugs.regimens.T), rng)]
+    weights = favour[patients.study] * np.exp(0.5 * need @ drugs.regimens.T)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
-def prescribe(patients: Patients, prescribing: Prescribing, rng: np.random.Generator) -> Bools:
-    """Some patients get a standard regimen; the rest, a variation on it, drug by drug. Shape: (n, K)."""
-    drugs, available = formulary(prescribing.drugs), patients.studies.available
-    need = indication(patients)
-    standard = _standard_regimen(patients, drugs, need, rng)
-    habit = drugs.tendency + rng.normal(0, 0.7, available.shape)
-    varied = rng.random(need.shape) < expit(habit[patients.study] + need + 1.5 * standard)
-    follows = rng.random(len(need)) < rng.beta(6, 6, len(available))[patients.study]
-    taken = np.where(follows[:, None], standard, varied) & available[patients.study]
-    if prescribing.nested:
+def prescribe(patients: Patients, need: Matrix, nested: bool, rng: np.random.Generator) -> Prescriptions:
+    """Some patients get a standard regimen; the rest, a variation on it. `need` is as from `indication`."""
+    drugs, available = formulary(need.shape[1]), patients.studies.available
+    chances = _standard_chances(patients, drugs, need, rng)
+    standard = drugs.regimens[choose(chances, rng)]
+    log_odds = (drugs.tendency + rng.normal(0, 0.7, available.shape))[patients.study] + need
+    varied = rng.random(need.shape) < expit(log_odds + IN_STANDARD * standard)
+    lot, follows = rng.random(len(need)), rng.beta(6, 6, len(available))[patients.study]
+    taken = np.where((lot < follows)[:, None], standard, varied) & available[patients.study]
+    if nested:
         taken[:, drugs.names.index("AMK")] &= taken[:, drugs.names.index("KMA")]
-    return taken
+    return Prescriptions(taken, chances, follows, log_odds)

@@ -20,26 +20,13 @@ class Modifier:
     size: float
 
 
-# Each is about five standard errors: with complete data, the default finds it in 70 to 90% of cohorts.
+# Each is about five standard errors with 31 studies and complete data.
 PLANTED = (
     Modifier("EMB", "cavity", -0.18),
     Modifier("CS", "male", 0.17),
     Modifier("OFX", "age", 0.095),
     Modifier("KMA", "afb", 0.19),
 )
-DRUG_PAIRS = (Modifier("EMB", "CS", 0.18), Modifier("KMA", "PZA", -0.18))
-LOST_TO_RESISTANCE = (Modifier("EMB", "resistant", -0.15),)
-PATIENT_HIV = (Modifier("EMB", "hiv", 0.25),)
-STUDY_HIV = (Modifier("EMB", "hiv_prevalence", 0.9),)
-
-
-@dataclass(frozen=True)
-class Prescribing:
-    """The part of a scenario that decides who is in a study and what they take."""
-
-    drugs: int
-    availability: Availability
-    nested: bool
 
 
 @dataclass(frozen=True)
@@ -70,7 +57,3 @@ class Scenario:
     missing: Missing = "none"
     continuous: bool = False
     """The outcome is the risk plus normal noise, so every truth is as for a binary outcome."""
-
-    @property
-    def prescribing(self) -> Prescribing:
-        return Prescribing(self.drugs, self.availability, self.nested)

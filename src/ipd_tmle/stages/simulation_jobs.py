@@ -7,16 +7,6 @@ from ipd_tmle.stages.analysis_jobs import AnalysisJobs
 from ipd_tmle.stages.order import Stored
 from ipd_tmle.stages.shelf import Shelf, batches, span
 
-# Each study's module, and the replicates in a batch: a few minutes' work at most.
-STUDIES = {
-    "ipd_tmle.simulation.liu": 100,
-    "ipd_tmle.simulation.calibration_study": 10,
-    "ipd_tmle.simulation.further_study": 25,
-    "ipd_tmle.simulation.four_drugs": 100,
-    "ipd_tmle.simulation.eight_drugs": 50,
-    "ipd_tmle.simulation.regimen_coverage": 25,
-    "ipd_tmle.simulation.score_comparison": 10,
-}
 OWN_DATA = "ipd_tmle.simulation.own_data"
 REDRAW_BATCH = 10
 SIMULATED_CELLS = 400_000  # in the largest simulated cohort, which is like the example
@@ -25,7 +15,7 @@ SIMULATED_CELLS = 400_000  # in the largest simulated cohort, which is like the 
 def simulation_jobs(shelf: Shelf, replicates: int | None) -> list[Stored]:
     return [
         _study(shelf, study, batches(replicates or import_module(study).REPLICATES, batch), {})
-        for study, batch in STUDIES.items()
+        for study, batch in import_module("validation.studies").STUDIES.items()
     ]
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from ipd_tmle.simulation.imputers import SCENARIO, run_batch, summarise
+from validation.imputers import SCENARIO, run_batch, summarise
 
 SMALL = replace(SCENARIO, drugs=4, studies=10, size=0.3, fixed_sizes=True)
 

@@ -5,7 +5,7 @@ import pytest
 
 from ipd_tmle.simulation.cohorts import draw_cohort
 from ipd_tmle.simulation.scenario import Scenario
-from ipd_tmle.simulation.thinning import confound
+from validation.thinning import confound
 
 
 def test_thinning_confounds_a_trial_and_knows_the_effect_in_the_patients_kept():

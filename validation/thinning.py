@@ -18,6 +18,7 @@ class Thinning:
     trial: Cohort
     staying: Floats  # (n,) each patient's probability of being kept
     case_mix: Floats  # (n,) the same, averaged over the arms that they might have been randomised to
+    propensity: Floats  # (n,) the probability of being on the drug, among those who are kept
 
     def draw(self, rng: np.random.Generator) -> Cohort:
         return self.trial.rows(rng.random(len(self.staying)) < self.staying)
@@ -42,4 +43,5 @@ def confound(trial: Cohort, drug: str, covariates: Collection[str]) -> Thinning:
     prognosis = columns @ np.linalg.lstsq(columns, trial.outcome)[0]
     on, off = (expit(slope * prognosis / prognosis.std()) for slope in (ON_THE_DRUG, OFF_THE_DRUG))
     treated = trial.takes(drug)
-    return Thinning(trial, np.where(treated, on, off), treated.mean() * on + (1 - treated.mean()) * off)
+    case_mix = treated.mean() * on + (1 - treated.mean()) * off
+    return Thinning(trial, np.where(treated, on, off), case_mix, treated.mean() * on / case_mix)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ipd_tmle.arrays import generator
+from ipd_tmle.estimation.regimens.scores import fit_scores, regimen_choices, regimen_classes
 from ipd_tmle.regimens.grid import estimate_cells
 from ipd_tmle.regimens.options import SCORES
-from ipd_tmle.regimens.scores import fit_scores, regimen_choices, regimen_classes
-from ipd_tmle.simulation.siddique import draw_problem, true_means
+from validation.papers.siddique import ESTIMATION, draw_data, true_means
 
 REPLICATES = 100
 PATIENTS = 500
@@ -19,19 +19,19 @@ def run_batch(replicates: range) -> pd.DataFrame:
     rows = []
     for replicate in replicates:
         rng = generator(replicate, "eight drugs")
-        problem = draw_problem(8, PATIENTS, rng)
-        users = np.bincount(regimen_classes(problem))
+        data = draw_data(8, PATIENTS, rng)
+        users = np.bincount(regimen_classes(data))
         rarity = np.lexsort((rng.random(len(users)), users)).argsort()  # ties fall at random
         for share in SHARES_DROPPED:
-            choices = regimen_choices(problem, rare=rarity < round(share * len(users)))
+            choices = regimen_choices(data, rare=rarity < round(share * len(users)))
             cells = estimate_cells(
-                problem, {name: fit_scores(problem, name, choices) for name in SCORES}, (0.0,)
+                data, {name: fit_scores(data, name, choices) for name in SCORES}, (0.0,), ESTIMATION
             )
             counts = (share, len(users), int((choices.chosen < 0).sum()))
             rows += [
                 (replicate, cell.score, cell.estimator, regimen.name, *counts, estimate)
                 for cell, means in cells.items()
-                for regimen, estimate in zip(problem.regimens, means.estimate, strict=True)
+                for regimen, estimate in zip(data.regimens, means.estimate, strict=True)
                 if cell.score != "none"
             ]
     return pd.DataFrame(

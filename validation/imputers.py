@@ -12,16 +12,16 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from ipd_tmle.answers.estimate import estimate
+from ipd_tmle.answers.pool import pool
 from ipd_tmle.arrays import generator
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.config.options import Imputer, Method
 from ipd_tmle.config.settings import Settings
+from ipd_tmle.estimation.outcome import fit_outcomes
+from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.imputation.draw import imputed_sets
-from ipd_tmle.modification.estimate import estimate_drug
-from ipd_tmle.modification.outcome import fit_outcome
-from ipd_tmle.modification.propensity import fit_propensity
-from ipd_tmle.modification.tables import pooled_tables
 from ipd_tmle.simulation.cohorts import draw_cohort
 from ipd_tmle.simulation.export import as_settings
 from ipd_tmle.simulation.scenario import PLANTED, Missing, Scenario
@@ -77,12 +77,12 @@ def _replicate(number: int, imputers: Sequence[str], scenario: Scenario) -> list
     simulated = draw_cohort(scenario, generator(number, "imputers"))
     cohort = simulated.cohort
     settings = parse_settings(as_settings(cohort, learners=["ridge"], seed=number))
-    rows = {"complete": _estimate([simulated.complete], settings)}
+    rows = {"complete": _estimate(simulated.complete, [simulated.complete], settings)}
     for name in imputers:
         method, imputer = IMPUTERS[name]
         options = replace(settings.imputation_options(), method=method, imputer=imputer)
         sets = imputed_sets(cohort, options, IMPUTATIONS)
-        rows[name] = _estimate(sets, settings)
+        rows[name] = _estimate(cohort, sets, settings)
     shared = {
         "replicate": number,
         # The effect is linear in the modifier, so its coefficient is the same whatever else is in the model.
@@ -93,19 +93,18 @@ def _replicate(number: int, imputers: Sequence[str], scenario: Scenario) -> list
     return [{"imputer": name} | shared | row for name, row in rows.items()]
 
 
-def _estimate(sets: Sequence[Cohort], settings: Settings) -> dict[str, float]:
-    question, options = settings.question(MODIFIER.drug), settings.estimate_options(MODIFIER.drug)
-    fits = [
-        estimate_drug(
-            one,
-            question,
-            fit_propensity(one, question),
-            fit_outcome(one, question, settings.learners),
-            options,
+def _estimate(cohort: Cohort, sets: Sequence[Cohort], settings: Settings) -> dict[str, float]:
+    """`analyse` would tie the imputer to `method`, so the sets are passed in one by one."""
+    question, answers = settings.question(MODIFIER.drug), []
+    options = settings.estimate_options(question)
+    for one in sets:
+        outcome = fit_outcomes(one, settings.sharing_outcome(question), settings.outcome_learners)[
+            question.name
+        ]
+        answers.append(
+            estimate("modification", one, question, fit_propensity(one, question), outcome, options)
         )
-        for one in sets
-    ]
-    table = pooled_tables({MODIFIER.drug: fits})["effect_modification"]
+    table = pool("modification", cohort, {question: answers})["effect_modification"]
     row = table[table["term"] == MODIFIER.term].iloc[0]
     columns = ("estimate", "std_error", "ci_low", "ci_high")
     return {name: row[name] for name in columns} | {"between_variance": row["mc_error"] ** 2 * len(sets)}

@@ -10,8 +10,8 @@ import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, expit, generator
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.regimens.options import RegimenOptions
-from ipd_tmle.regimens.problem import Problem, lay_out
+from ipd_tmle.config.options import EstimateOptions, Question, RegimenOptions
+from ipd_tmle.estimation.regimens.data import RegimenData, lay_out
 from ipd_tmle.simulation.cohorts import complete_variable
 
 COVARIATES = 12
@@ -32,9 +32,10 @@ REGIMENS = {
     4: (("A1", "A2"), ("A1", "A2", "A3", "A4")),
     8: (("A1", "A2", "A5", "A6"), ("A1", "A2", "A3", "A4", "A5", "A6")),
 }
+ESTIMATION = EstimateOptions("tmle", "unclustered")
 
 
-def draw_problem(drugs: int, patients: int, rng: np.random.Generator) -> Problem:
+def draw_data(drugs: int, patients: int, rng: np.random.Generator) -> RegimenData:
     """A cohort, laid out for the published analysis of its generator's two regimens."""
     x = rng.random((patients, COVARIATES))
     taken = prescribe(x, drugs, rng)
@@ -50,7 +51,8 @@ def draw_problem(drugs: int, patients: int, rng: np.random.Generator) -> Problem
         study_covariates=(),
         covariates=tuple(complete_variable(f"X{j + 1}", "continuous", x[:, j]) for j in range(COVARIATES)),
     )
-    return lay_out(cohort, RegimenOptions("published", compare=REGIMENS[drugs], variance="unclustered"))
+    compared = RegimenOptions(compare=REGIMENS[drugs])
+    return lay_out(cohort, Question("regimens", "the regimens", "published", seed=1, regimens=compared))
 
 
 def chances(x: Matrix, drugs: int) -> Matrix:

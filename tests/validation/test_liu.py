@@ -7,7 +7,7 @@ import pytest
 from ipd_tmle.arrays import generator
 from ipd_tmle.report.figures.liu import liu_figures
 from ipd_tmle.report.figures.style import render, style
-from ipd_tmle.simulation import liu
+from validation.papers import liu
 
 
 @pytest.fixture(scope="module")

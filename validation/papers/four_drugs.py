@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from ipd_tmle.arrays import generator
+from ipd_tmle.estimation.regimens.scores import fit_scores
 from ipd_tmle.regimens.grid import estimate_cells
 from ipd_tmle.regimens.options import SCORES
-from ipd_tmle.regimens.scores import fit_scores
-from ipd_tmle.simulation.siddique import draw_problem, true_means
+from validation.papers.siddique import ESTIMATION, draw_data, true_means
 
 REPLICATES = 1000
 BOOSTED_REPLICATES = 200
@@ -44,12 +44,12 @@ def run_batch(replicates: range) -> pd.DataFrame:
     for replicate in replicates:
         names = [score for score in SCORES if score != "boosting" or replicate < BOOSTED_REPLICATES]
         for patients in SIZES:
-            problem = draw_problem(4, patients, generator(replicate, "four drugs", patients))
-            cells = estimate_cells(problem, {name: fit_scores(problem, name) for name in names}, (0.0,))
+            data = draw_data(4, patients, generator(replicate, "four drugs", patients))
+            cells = estimate_cells(data, {name: fit_scores(data, name) for name in names}, (0.0,), ESTIMATION)
             rows += [
                 (replicate, cell.score, cell.estimator, patients, regimen.name, estimate)
                 for cell, means in cells.items()
-                for regimen, estimate in zip(problem.regimens, means.estimate, strict=True)
+                for regimen, estimate in zip(data.regimens, means.estimate, strict=True)
             ]
     return pd.DataFrame(rows, columns=["replicate", *KEYS, "estimate"])
 

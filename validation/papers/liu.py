@@ -4,21 +4,23 @@ Its structure, sizes, scenarios and true values are theirs. Every other number i
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ipd_tmle.answers.estimate import estimate
+from ipd_tmle.answers.pool import pool
 from ipd_tmle.arrays import Floats, expit, generator, group_sums
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import EstimateOptions, InferenceOptions, Method, Question
-from ipd_tmle.inference.pooling import pool
-from ipd_tmle.inference.table import Row
-from ipd_tmle.modification.estimate import effects, set_up
-from ipd_tmle.modification.outcome import OutcomeFit, fit_outcome
-from ipd_tmle.modification.propensity import Propensity, fit_propensity
-from ipd_tmle.modification.support import Plan, plan
+from ipd_tmle.config.load import parse_settings
+from ipd_tmle.config.options import Estimator, Method
+from ipd_tmle.estimation.outcome import fit_outcomes
+from ipd_tmle.estimation.propensity import Propensity, fit_propensity
 from ipd_tmle.simulation.cohorts import complete_variable
+from ipd_tmle.simulation.export import as_settings
 
 REPLICATES = 1000
 STUDY_COUNTS = (10, 30, 50)
@@ -26,11 +28,8 @@ STUDY_SIZE = 300
 TERMS = ("W1", "W2", "W3", "A2", "A3")
 # By scenario: is the outcome model (Q) right, and is the propensity model (g)? A wrong one is a constant.
 SCENARIOS = {1: (True, True), 2: (True, False), 3: (False, True), 4: (False, False)}
-ANALYSES: tuple[tuple[Method, InferenceOptions], ...] = (
-    ("published", InferenceOptions("tmle", "sandwich", None)),
-    ("published", InferenceOptions("aiptw", "sandwich", None)),
-    ("calibrated", InferenceOptions("tmle", "jackknife", None)),
-)
+ESTIMATORS: dict[Method, tuple[Estimator, ...]] = {"published": ("tmle", "aiptw"), "calibrated": ("tmle",)}
+REPORTED = ("estimate", "std_error", "std_error_unclustered", "ci_low", "ci_high")
 
 
 def true_values(random_effects: bool) -> dict[str, float]:
@@ -92,43 +91,46 @@ def run_batch(replicates: range, study_counts: Sequence[int] = STUDY_COUNTS) -> 
     return pd.DataFrame(rows)
 
 
-def _analyse(cohort: Cohort, truth: dict[str, float]) -> Iterator[Row]:
-    questions = {method: Question("A1", method, seed=1, within=()) for method, _ in ANALYSES}
-    planned = plan(cohort, questions["published"], EstimateOptions(ANALYSES[0][1], TERMS))
-    if planned.population.obstacle:
+def _analyse(cohort: Cohort, truth: dict[str, float]) -> Iterator[dict[str, Any]]:
+    units = dict.fromkeys(TERMS, 1.0) | {"W1": cohort.covariates[0].values.std(ddof=1)}  # W1 is standardised
+    for method in ESTIMATORS:
+        for labels, table in _coefficients(cohort, method):
+            for row in table.to_dict("records"):
+                if (term := row["term"]) in TERMS and row["status"] == "ok":
+                    values = {name: row[name] / units[term] for name in REPORTED}
+                    yield labels | {"method": method, "term": term, "truth": truth[term]} | values
+
+
+def _coefficients(cohort: Cohort, method: Method) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """A1's table of effect modification, for each scenario and estimator."""
+    drugs: dict[str, Any] = {"A1": {"within": {}}, "A2": {}, "A3": {}}  # no drug narrows A1's population
+    settings = parse_settings(as_settings(cohort, method=method, drugs=drugs))
+    question = settings.question("A1")
+    fitted = fit_propensity(cohort, question)
+    if not isinstance(fitted, Propensity):
         return
+    propensities = {True: fitted, False: _constant(fitted, cohort)}
     outcomes = {
-        right: fit_outcome(cohort, questions["published"], ["logistic" if right else "mean"])
-        for right in (True, False)
+        right: fit_outcomes(cohort, [question], [learner])[question.name]
+        for right, learner in ((True, "logistic"), (False, "mean"))
     }
-    fitted = {method: fit_propensity(cohort, question) for method, question in questions.items()}
-    for (scenario, (q_right, g_right)), (method, inference) in product(SCENARIOS.items(), ANALYSES):
-        propensity, outcome = fitted[method] if g_right else _constant_propensity(cohort), outcomes[q_right]
-        assert propensity and outcome
-        analysis = {"scenario": scenario, "method": method, "estimator": inference.estimator}
-        for row in _estimate(cohort, questions[method], planned, propensity, outcome, inference):
-            yield analysis | row | {"truth": truth[row["term"]]}
+    for (scenario, (q_right, g_right)), estimator in product(SCENARIOS.items(), ESTIMATORS[method]):
+        options = replace(settings.estimate_options(question), estimator=estimator)
+        answer = estimate("modification", cohort, question, propensities[g_right], outcomes[q_right], options)
+        tables = pool("modification", cohort, {question: [answer]})
+        yield {"scenario": scenario, "estimator": estimator}, tables["effect_modification"]
 
 
-def _constant_propensity(cohort: Cohort) -> Propensity:
-    has, ones = cohort.has("A1"), np.ones(len(cohort.study))
-    return Propensity(ones * cohort.takes("A1")[has[cohort.study]].mean(), ones * has.mean())
-
-
-def _estimate(
-    cohort: Cohort,
-    question: Question,
-    planned: Plan,
-    propensity: Propensity,
-    outcome: OutcomeFit,
-    inference: InferenceOptions,
-) -> Iterator[Row]:
-    setting = set_up(cohort, question, planned, propensity, outcome, EstimateOptions(inference, TERMS))
-    pooled = pool([setting.comparison.estimates(effects(setting)[0], slopes=setting.slopes)])
-    for k, term in enumerate(setting.modifiers, start=1):
-        unit = cohort.covariates[0].values.std(ddof=1) if term == "W1" else 1.0  # undoes the standardising
-        columns = ("estimate", "std_error", "std_error_unclustered", "ci_low", "ci_high")
-        yield {"term": term} | {name: getattr(pooled, name)[k] / unit for name in columns}
+def _constant(fitted: Propensity, cohort: Cohort) -> Propensity:
+    """The share of users where A1 was available, times the share of studies that had it."""
+    has = cohort.has("A1")
+    chance = cohort.takes("A1")[has[cohort.study]].mean() * has.mean()
+    patients = len(fitted.chance)
+    return replace(
+        fitted,
+        chance=np.tile([chance, 1 - chance], (patients, 1)),
+        availability=np.full(patients, has.mean()),
+    )
 
 
 def summarise(draws: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -1,0 +1,1 @@
+"""Studies that check the package against known truths. The package imports none of them."""

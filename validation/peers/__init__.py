@@ -1,0 +1,1 @@
+"""Other analyses of the same cohorts. None is tuned."""

@@ -1,0 +1,1 @@
+"""Populations of studies from which cohorts are drawn, and whose true effects are known."""
