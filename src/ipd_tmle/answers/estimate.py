@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import EstimateOptions, Part, Question
-from ipd_tmle.estimation.comparison import compare
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.outcome import OutcomeFit
 from ipd_tmle.estimation.population import NotEstimable
@@ -37,11 +36,7 @@ def estimate(
     if isinstance(population, NotEstimable):
         return Answer(options, population)
     assert isinstance(propensity, Propensity) and isinstance(outcome, OutcomeFit)
-    members = population.of(completed)
-    comparison = compare(members, population, propensity, outcome.predictions, question, options)
-    fitted = FittedQuestion(
-        question, options, completed, population, members, propensity, outcome, comparison
-    )
+    fitted = FittedQuestion(question, options, completed, population, propensity, outcome)
     if question.kind == "regimens":
         return Answer(options, regimen_means(fitted))
     if question.kind == "pair":

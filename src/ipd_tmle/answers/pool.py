@@ -9,6 +9,7 @@ from ipd_tmle.answers.estimate import Answer
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import Part, Question
 from ipd_tmle.inference.multiplicity import adjust_p_values
+from ipd_tmle.inference.table import Tabulator
 from ipd_tmle.modification.further.tables import further_tables, pair_table
 from ipd_tmle.modification.support import INTERCEPT, modifier_terms
 from ipd_tmle.modification.tables import modification_tables
@@ -30,12 +31,11 @@ def pool(part: Part, cohort: Cohort, answers: Mapping[Question, Sequence[Answer]
     drugs = [question for question in answers if question.kind == "drug"]
     terms = {one.drug: modifier_terms(cohort, answers[one][0].options.modifiers) for one in drugs}
     by_drug = {one.drug: results[one] for one in drugs}
+    tabulator = Tabulator.of(cohort, drugs[0])
     if part == "modification":
-        return modification_tables(by_drug, terms)
+        return modification_tables(by_drug, terms, tabulator)
     pairs = {question: sets for question, sets in results.items() if question.kind == "pair"}
-    return further_tables(by_drug, terms, continuous=cohort.continuous_outcome) | {
-        "pair_effects": pair_table(pairs)
-    }
+    return further_tables(by_drug, terms, tabulator) | {"pair_effects": pair_table(pairs, tabulator)}
 
 
 def adjust(tables: Mapping[str, pd.DataFrame], false_discovery_rate: float) -> Tables:

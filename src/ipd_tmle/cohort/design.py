@@ -17,14 +17,50 @@ PATIENTS_FOR_A_STUDY = 10
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The columns that a model sees, with their names and each patient's study."""
+    """What a model sees: named columns, products of pairs of them, and each patient's study.
+
+    The columns and the products together are its terms. Products are worked out when they are needed, so a
+    changed column changes its products too.
+    """
 
     names: tuple[str, ...]
-    columns: Matrix  # (n, p)
-    study: Ints
+    columns: Matrix  # (n, p), fastest when column-major
+    study: Ints  # (n,) ascending
+    groups: tuple[str, ...]  # the kind of each term; a penalty may differ between kinds
+    products: tuple[tuple[int, int], ...] = ()
 
-    def rows(self, keep: Bools) -> Self:
+    def rows(self, keep: Bools | Ints) -> Self:
         return replace(self, columns=self.columns[keep], study=self.study[keep])
+
+    def with_column(self, name: str, values: Floats) -> Self:
+        groups = (*self.groups[: len(self.names)], name, *self.groups[len(self.names) :])
+        columns = _side_by_side(len(values), [self.columns, values])
+        return replace(self, names=(*self.names, name), columns=columns, groups=groups)
+
+    def terms(self, rows: slice = slice(None), *, intercept: bool = False) -> Matrix:
+        """The columns, then the products, after a column of ones if one is asked for."""
+        columns = self.columns[rows].T
+        terms = np.empty((intercept + len(self.groups), columns.shape[1]))
+        terms[: int(intercept)], terms[intercept : intercept + len(columns)] = 1, columns
+        for term, (first, second) in zip(terms[intercept + len(columns) :], self.products, strict=True):
+            np.multiply(columns[first], columns[second], out=term)
+        return terms.T
+
+    def combined(self, coefficients: Floats) -> Floats:
+        """`terms() @ coefficients`, without forming the products."""
+        count = len(self.names)
+        total = self.columns @ coefficients[:count]
+        if not self.products:
+            return total
+        of_pairs = np.zeros((count, count))
+        of_pairs[*np.transpose(self.products)] = coefficients[count:]
+        return total + np.einsum("ki,ki->i", of_pairs @ self.columns.T, self.columns.T)
+
+    def totals(self, weight: Floats) -> Floats:
+        """`weight @ terms()`, without forming the products."""
+        weighted = self.columns.T * weight
+        of_pairs = (weighted @ self.columns)[*np.transpose(self.products)] if self.products else ()
+        return np.r_[weighted.sum(axis=1), of_pairs]
 
 
 def has_few_studies(cohort: Cohort) -> bool:
@@ -74,7 +110,7 @@ def adjustment_set(
         by_study = study_columns(cohort, availability_of)
     spread_out = np.repeat(by_study.T, cohort.study_sizes, axis=1).T
     columns = _side_by_side(len(cohort.study), [*patient.values(), spread_out])
-    return Design((*patient, *names), columns, cohort.study)
+    return Design((*patient, *names), columns, cohort.study, groups=("main term",) * columns.shape[1])
 
 
 def study_columns(cohort: Cohort, availability_of: Sequence[str]) -> Matrix:

@@ -8,9 +8,10 @@ from typing import Literal
 
 Method = Literal["calibrated", "published"]
 Imputer = Literal["chained", "forest"]
-LearnerName = Literal["lasso", "forward", "stepwise", "ridge", "logistic", "mean"]
+LearnerName = Literal["mixed", "lasso", "forward", "stepwise", "ridge", "logistic", "mean"]
 Estimator = Literal["tmle", "aiptw"]
-Variance = Literal["jackknife", "sandwich", "unclustered"]
+Variance = Literal["random_effects", "jackknife", "sandwich", "unclustered"]
+Target = Literal["overlap", "everyone"]
 Score = Literal["softmax", "svm", "boosting"]
 Balance = Literal["ks", "standardised_bias"]
 Part = Literal["modification", "further", "regimens"]
@@ -36,7 +37,8 @@ class StudiedDrug:
 class RegimenOptions:
     top: int = 10
     compare: tuple[tuple[str, ...], ...] | None = None
-    score: Score = "softmax"
+    score: Target = Literal["overlap", "everyone"]
+Score = "softmax"
     balance: Balance = "ks"
 
 
@@ -56,6 +58,11 @@ class Question:
     def drug(self) -> str:
         return self.drugs[0].name
 
+    @property
+    def within_studies(self) -> bool:
+        """Whether a patient is compared only with others of their own study. The papers compare across studies."""
+        return self.method == "calibrated"
+
 
 @dataclass(frozen=True)
 class EstimateOptions:
@@ -63,6 +70,7 @@ class EstimateOptions:
 
     estimator: Estimator
     variance: Variance
+    population: Target
     propensity_bound: float | None = None  # None: the method's own
     truncation: float = 0.0  # the quantile to which each arm's scores are raised
     modifiers: tuple[str, ...] = ()

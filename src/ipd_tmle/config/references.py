@@ -66,7 +66,11 @@ def _analysis(settings: Settings) -> Iterator[str]:
         yield from _unknown("pairs", pair, settings.drugs, "under `drugs`")
     if len({frozenset(pair) for pair in settings.pairs}) < len(settings.pairs):
         yield "pairs: a pair is listed twice. Remove one."
-    yield from _unknown("learners", settings.learners, settings.learners, "a learner")
+    yield from _unknown("learners", settings.outcome_learners, settings.outcome_learners, "a learner")
+    if settings.method == "published" and settings.population == "overlap":
+        yield "population: `method: published` estimates effects in everyone. Remove one of the two keys."
+    if settings.method == "published" and settings.variance == "random_effects":
+        yield "variance: `random_effects` needs comparisons within studies. Use `jackknife`, or remove `method`."
     if not settings.results.strip():
         yield "results: the name is empty. Name a folder, or remove the key."
 

@@ -17,6 +17,7 @@ from ipd_tmle.config.options import (
     Question,
     RegimenOptions,
     StudiedDrug,
+    Target,
     Variance,
 )
 from ipd_tmle.config.regimens import Regimens
@@ -33,19 +34,22 @@ class Settings(DataSettings):
     """Pairs of drugs whose joint effect and additive interaction to estimate."""
     regimens: Regimens = Regimens()
     method: Method = "calibrated"
-    """`calibrated` gives intervals that hold; `published` does what the papers did."""
+    """`calibrated` compares patients within studies; `published` does what the papers did."""
+    population: Target | None = None
+    """For whom effects are estimated. `overlap`, the default, is the patients who could have had either treatment
+    in their own study. `everyone` is the papers' target, which includes studies that lacked the drug."""
     imputations: int = Field(default=20, ge=2, le=1000)
     """The number of imputed sets. With nothing missing there is one fit."""
     imputations_per_job: int = Field(default=20, ge=1)
     """How many imputed sets one job fits. Lower it to spread a run over more nodes; it changes no number."""
     imputer: Imputer = "chained"
     """`chained` regressions, or `forest` for miceforest."""
-    learners: tuple[LearnerName, ...] = Field(default=("lasso", "forward", "stepwise"), min_length=1)
-    """The outcome Super Learner's library."""
+    learners: tuple[LearnerName, ...] | None = Field(default=None, min_length=1)
+    """The outcome Super Learner's library. By default `[mixed]`, or when published `[lasso, forward, stepwise]`."""
     estimator: Estimator = "tmle"
     """`tmle`, or `aiptw` for augmented inverse probability weighting."""
     variance: Variance | None = None
-    """By default `jackknife` when calibrated and `sandwich` when published; `unclustered` ignores studies."""
+    """By default `random_effects` when calibrated and `sandwich` when published; `unclustered` ignores studies."""
     propensity_bound: float | None = Field(default=None, gt=0, lt=0.5)
     """The least chance of taking a drug, or not, that a weight uses. By default, the method's own."""
     false_discovery_rate: float = Field(default=0.05, gt=0, lt=1)
@@ -74,7 +78,13 @@ class Settings(DataSettings):
 
     @property
     def outcome_learners(self) -> tuple[LearnerName, ...]:
-        return self.learners
+        return self.learners or (
+            ("mixed",) if self.method == "calibrated" else ("lasso", "forward", "stepwise")
+        )
+
+    @property
+    def target(self) -> Target:
+        return self.population or ("overlap" if self.method == "calibrated" else "everyone")
 
     def questions(self, part: Part) -> tuple[Question, ...]:
         """What one part of the results asks of the data."""
@@ -97,8 +107,17 @@ class Settings(DataSettings):
         return Question(kind, " and ".join(drugs), self.method, self.seed, tuple(studied))
 
     def sharing_outcome(self, question: Question) -> tuple[Question, ...]:
-        """The questions that one fit of the outcome serves, this one among them."""
-        return (question,)
+        """The questions that one fit of the outcome serves, this one among them.
+
+        One fit serves every drug, analysed or not, and another the pairs and the regimens.
+        """
+        if not question.within_studies:
+            return (question,)
+        if question.kind == "drug":
+            return tuple(
+                replace(self.question(drug), where_available=question.where_available) for drug in self.drugs
+            )
+        return (*(self.question(*pair) for pair in self.pairs), *self.questions("regimens"))
 
     def modifiers_of(self, drug: str) -> tuple[str, ...]:
         names = (*self.covariates, *self.drugs) if self.modifiers is None else self.modifiers
@@ -106,14 +125,14 @@ class Settings(DataSettings):
 
     def variance_rule(self, *, of_regimens: bool = False) -> Variance:
         published: Variance = "unclustered" if of_regimens else "sandwich"
-        return self.variance or ("jackknife" if self.method == "calibrated" else published)
+        return self.variance or ("random_effects" if self.method == "calibrated" else published)
 
     def estimate_options(self, question: Question) -> EstimateOptions:
         if question.kind == "regimens":
             return EstimateOptions(
-                "tmle", self.variance_rule(of_regimens=True), truncation=self.regimens.truncation
+                "tmle", self.variance_rule(of_regimens=True), self.target, truncation=self.regimens.truncation
             )
-        options = EstimateOptions(self.estimator, self.variance_rule(), self.propensity_bound)
+        options = EstimateOptions(self.estimator, self.variance_rule(), self.target, self.propensity_bound)
         if question.kind == "pair":
             return options
         drug = question.drug

@@ -56,7 +56,7 @@ def _unadjusted(table: pd.DataFrame) -> pd.Series:
     return table["estimator"].astype(str).str.contains("unadjusted")
 
 
-STATUS = {"status": Label(), "note": Text()}
+STATUS = {"status": Label(), "note": Text(), "population": Label()}
 INTERVAL = _all(Estimate(), "estimate", "std_error", "df", "ci_low", "ci_high")
 TEST = _all(Estimate(), "p_value", "p_adjusted") | {"significant": Label()}
 EFFECT = {
@@ -69,6 +69,11 @@ EFFECT = {
     **STATUS,
 }
 RISKS = _all(Estimate(), "risk_treated", "risk_untreated")
+IN_EACH_POPULATION = {
+    f"{population}_{name}": Estimate()
+    for population in ("overlap", "everyone")
+    for name in ("estimate", "std_error", "ci_low", "ci_high")
+}
 CHARACTERISTICS = {
     **_all(Count(), "patients", "count"),
     "percent": Share(of="denominator", per=100, rests_on=("count",)),
@@ -94,7 +99,12 @@ GRID_RISK = CrudeWhere(
 _DRUGS = {
     "average_effects": Table(
         ["drug"],
-        {**RISKS, "crude_difference": Difference(of="arm_patients", spread="outcome_spread"), **EFFECT},
+        {
+            **RISKS,
+            "crude_difference": Difference(of="arm_patients", spread="outcome_spread"),
+            **EFFECT,
+            **IN_EACH_POPULATION,
+        },
         main_result=True,
     ),
     "effect_modification": Table(["drug", "term"], EFFECT, main_result=True),
@@ -157,7 +167,7 @@ _REGIMENS = {
         ["regimen"],
         {
             "estimate": Risk(of="arm_patients"),
-            **_all(Label(), "rank", "rank_low", "rank_high", "probability_best"),
+            **_all(Label(), "rank", "rank_low", "rank_high", "probability_best", "population"),
             "note": Text(),
         },
     ),

@@ -6,14 +6,16 @@ from typing import Self
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
-from ipd_tmle.cohort.design import unit_outcome
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import EstimateOptions, Estimator, Question
+from ipd_tmle.estimation.outcome import OutcomeFit
 from ipd_tmle.estimation.population import FOR_AN_ARM, Population
 from ipd_tmle.estimation.propensity import Propensity
 from ipd_tmle.estimation.weights import Weights, weigh
 from ipd_tmle.inference.linearised import Linearised, stack
-from ipd_tmle.inference.targeting import Arm, Targeted, project, target_arm
+from ipd_tmle.inference.network import target_network
+from ipd_tmle.inference.random_effects import StudyEvidence
+from ipd_tmle.inference.targeting import PREDICTION_BOUND, Arm, Targeted, project, target_arm
 from ipd_tmle.inference.variance import Estimates, Rule, with_variance
 from ipd_tmle.inference.weights import effective_size
 
@@ -37,82 +39,79 @@ class Comparison:
     study: Ints
     estimator: Estimator
     variance: Rule
+    is_network: bool
 
     def target(self, modifiers: Matrix) -> list[Targeted]:
         return [target_arm(arm, self.outcome, modifiers, self.study, self.estimator) for arm in self.arms]
 
-    def estimates(self, linearised: Linearised, *, slopes: Bools | bool = False) -> Estimates:
-        return with_variance(linearised, self.variance, self.width, slopes=slopes)
+    def estimates(
+        self, linearised: Linearised, *, slopes: Bools | bool = False, across_studies: Bools | bool = False
+    ) -> Estimates:
+        return with_variance(
+            linearised, self.variance, self.width, slopes=slopes, across_studies=across_studies
+        )
 
-    def means(self, targeted: list[Targeted], groups: Matrix) -> Contrast:
-        """Each arm's mean within groups of patients. `groups` (n, q) holds their indicators."""
-        return self.contrast(*(project(arm, groups, separately=True) for arm in targeted))
+    def means(self) -> list[Linearised]:
+        """Each arm's mean, targeted for that alone."""
+        ones = np.ones((len(self.study), 1))
+        return [project(arm, ones) for arm in self.target(ones)]
 
     def contrast(self, treated: Linearised, untreated: Linearised) -> Contrast:
         levels = (self.origin + self.width * arm.estimate for arm in (treated, untreated))
         return Contrast(self.estimates(treated - untreated), *levels)
 
-    def coefficients(self, design: Matrix) -> Linearised:
-        """Target both arms on `design`, and project their difference on it."""
-        treated, untreated = (project(arm, design) for arm in self.target(design))
-        return treated - untreated
-
     def contrasts_of_means(self, matrix: Matrix) -> Estimates:
         """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale."""
-        columns = self.weights.in_population.T[:, :, None]
-        means = stack(
-            [
-                project(target_arm(arm, self.outcome, counted, self.study, self.estimator), counted)
-                for arm, counted in zip(self.arms, columns, strict=True)
-            ]
-        )
-        estimates = self.estimates(means.contrast(matrix))
-        covariance = estimates.covariance
+        network = target_network(self.arms, self.outcome, self.study) if self.is_network else None
+        means, is_mean = network.means if network else stack(self.means()), matrix.sum(axis=1) != 0
+        estimates = self.estimates(means.contrast(matrix), across_studies=is_mean)
+        covariance, evidence = estimates.covariance, estimates.evidence
         if (least := np.array([_least_variance(arm, self.outcome) for arm in self.arms])).any():
-            shortfall = np.maximum(least * self.width**2 - self.estimates(means).covariance.diagonal(), 0)
-            covariance = covariance + matrix * shortfall @ matrix.T
-        return replace(
-            estimates, estimate=estimates.estimate + self.origin * matrix.sum(axis=1), covariance=covariance
-        )
-
-    def within_studies(self, counted: Bools) -> Self:
-        """Scale each arm's weights to stand for the whole of each counted study, and for none of the rest.
-
-        Both arms then have the same mix of studies, whatever share of each study took the drug.
-        """
-        sizes = np.bincount(self.study) * counted
-        scales = (sizes / np.maximum(np.bincount(self.study, arm.weight), 1e-12) for arm in self.arms)
-        arms = (
-            Arm(arm.initial, arm.weight * scale[self.study])
-            for arm, scale in zip(self.arms, scales, strict=True)
-        )
-        return replace(self, arms=tuple(arms))
+            found = self.estimates(means, across_studies=True).covariance.diagonal()
+            covariance = covariance + matrix * np.maximum(least - found, 0) @ matrix.T
+        if network and evidence:
+            squared_shares = ((network.loadings @ matrix.T) ** 2).sum(axis=0) / 2 * ~is_mean
+            residuals, variances = network.residuals * self.width, network.variances * self.width**2
+            evidence = StudyEvidence(residuals, variances, squared_shares, is_network=True)
+        estimate = estimates.estimate + self.origin * matrix.sum(axis=1)
+        return replace(estimates, estimate=estimate, covariance=covariance, evidence=evidence)
 
     def in_one_study(self, rows: slice) -> Self:
         """Its patients are independent."""
-        return replace(
-            self,
-            arms=tuple(Arm(arm.initial[rows], arm.weight[rows]) for arm in self.arms),
-            outcome=self.outcome[rows],
-            study=np.zeros_like(self.study[rows]),
-            variance="unclustered",
-        )
+        arms, study = tuple(arm.rows(rows) for arm in self.arms), np.zeros_like(self.study[rows])
+        return replace(self, arms=arms, outcome=self.outcome[rows], study=study, variance="unclustered")
 
 
 def compare(
     members: Cohort,
     population: Population,
     propensity: Propensity,
-    predictions: Matrix,
+    outcome: OutcomeFit,
     question: Question,
     options: EstimateOptions,
 ) -> Comparison:
     weights = weigh(members, population, propensity, question, options)
     variance: Rule = "unclustered" if population.these_studies_only else options.variance
-    if (question.kind, question.method, variance) == ("regimens", "published", "unclustered"):
+    if question.kind == "regimens" and variance == "unclustered" and not population.within_studies:
         variance = "influence"
-    arms = tuple(map(Arm, predictions.T, weights.in_arm.T))
-    return Comparison(arms, weights, *unit_outcome(members), members.study, options.estimator, variance)
+    arms = list(map(Arm, outcome.predictions.T, weights.in_arm.T, weights.in_population.T))
+    if population.within_studies and not members.continuous_outcome:
+        risks = np.clip(outcome.predictions.T, PREDICTION_BOUND, 1 - PREDICTION_BOUND)
+        arms = [
+            replace(arm, deviation=np.sqrt(risk * (1 - risk))) for arm, risk in zip(arms, risks, strict=True)
+        ]
+    scaled = (members.outcome - outcome.origin) / outcome.width
+    return Comparison(
+        tuple(arms),
+        weights,
+        scaled,
+        outcome.origin,
+        outcome.width,
+        members.study,
+        options.estimator,
+        variance,
+        population.is_network,
+    )
 
 
 def _least_variance(arm: Arm, outcome: Floats) -> float:

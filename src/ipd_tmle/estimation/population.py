@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats
+from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.cohort.design import Design, adjustment_set
 from ipd_tmle.cohort.model import Cohort
 
@@ -34,7 +34,8 @@ class Treatment:
 
     name: str
     takes: Mapping[str, bool]
-    studies: Bools | None = None  # (J,) those whose patients its mean is over, if not all
+    patients: Bools | None = None  # those of the cohort whom its mean is over, if not the whole population
+    for_everyone: bool = True  # its mean may be carried over to the whole cohort
 
     def received(self, cohort: Cohort) -> Bools:
         return np.all([cohort.takes(drug) == taken for drug, taken in self.takes.items()], axis=0)
@@ -42,13 +43,19 @@ class Treatment:
 
 @dataclass(frozen=True)
 class Population:
-    rows: Bools  # the patients who are analysed
+    rows: Bools  # the patients of the cohort whom the question is about
+    compared: Bools  # those of them whose outcomes the arms are compared on
     treatments: tuple[Treatment, ...]
     confounders: tuple[str, ...]  # the other drugs in X
     these_studies_only: bool
+    within_studies: bool  # a patient is compared only with others of their own study
+    is_network: bool = False  # a study need not have given every treatment
     barred: dict[str, str] = field(default_factory=dict)  # drugs that cannot be modifiers, and why
     notes: tuple[str, ...] = ()
-    held_out: bool = False  # a patient's predicted outcome comes from a fit to other studies
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(treatment.name for treatment in self.treatments)
 
     def of(self, cohort: Cohort) -> Cohort:
         return cohort if self.rows.all() else cohort.rows(self.rows)
@@ -56,6 +63,14 @@ class Population:
     def received(self, cohort: Cohort) -> Bools:
         """Who had each treatment. Shape: (n, arms)."""
         return np.array([treatment.received(cohort) for treatment in self.treatments]).T
+
+    def counted(self, *, everyone: bool) -> Matrix:
+        """1 where a member is among those whom an arm's mean is over. Shape: (members, arms)."""
+        over = (
+            self.rows if one.patients is None or (everyone and one.for_everyone) else one.patients
+            for one in self.treatments
+        )
+        return np.array([patients[self.rows] for patients in over], dtype=float).T
 
     def shortfall(self, cohort: Cohort, cells: Mapping[str, Bools], minimum: Minimum) -> str | None:
         """What the first named group of patients to fall short lacks, in words that reveal no count."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ipd_tmle.arrays import Bools
 from ipd_tmle.cohort.design import has_few_studies
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import Question, StudiedDrug
@@ -26,6 +27,9 @@ PAIR_CELLS = {
 }
 
 FEW_STUDIES_NOTE = "Too few studies to generalise: the result describes these studies only."
+ONLY_BETWEEN_STUDIES = (
+    "Only a comparison between studies is possible, which cannot tell the drug from the study."
+)
 BETWEEN_STUDIES_NOTE = "Few studies or none have both users and non-users, so this compares whole studies."
 
 
@@ -39,11 +43,14 @@ def population_of(cohort: Cohort, question: Question) -> Population | NotEstimab
 
 def _drug(cohort: Cohort, question: Question, studied: StudiedDrug) -> Population | NotEstimable:
     drug, few = studied.name, has_few_studies(cohort)
+    rows = cohort.has(drug)[cohort.study] | (not question.where_available)
     population = Population(
-        rows=cohort.has(drug)[cohort.study] | (not question.where_available),
+        rows=rows,
+        compared=rows,
         treatments=(Treatment("treated", {drug: True}), Treatment("untreated", {drug: False})),
         confounders=tuple(other for other in sorted(cohort.drugs) if other not in (drug, *studied.leave_out)),
         these_studies_only=few,
+        within_studies=question.within_studies,
         barred=dict.fromkeys(studied.leave_out, "The config leaves it out of this drug's analysis."),
         notes=(FEW_STUDIES_NOTE,) if few else (),
     )
@@ -54,23 +61,34 @@ def _drug(cohort: Cohort, question: Question, studied: StudiedDrug) -> Populatio
             population = positivity.confined(
                 population, positivity.on_drug(cohort, other, taken), "as the config asks"
             )
-    elif question.method == "published":
+    elif not question.within_studies:
         population = positivity.without_nested_drugs(population, cohort, drug)
     else:
         population = positivity.without_positivity_violations(population, cohort, drug)
 
-    comparing = studies_with_every_arm(cohort, population.received(cohort), population.rows)
-    if few:
-        population = replace(population, rows=population.rows & comparing[cohort.study])
-        if not comparing.any():
-            return NotEstimable("No study has both users and non-users.", population.notes)
-    if lack := population.shortfall(
-        cohort, users_and_non_users(cohort.takes(drug), population.rows), FOR_AN_ARM
-    ):
+    cells = users_and_non_users(cohort.takes(drug), np.ones_like(rows))
+    return _where_compared(population, cohort, cells, "both users and non-users")
+
+
+def _where_compared(
+    population: Population, cohort: Cohort, cells: dict[str, Bools], every_arm: str
+) -> Population | NotEstimable:
+    """Find the studies that gave every treatment, and check that each of `cells` has enough patients."""
+    rows, few = population.rows, population.these_studies_only
+    comparing = studies_with_every_arm(cohort, population.received(cohort), rows)
+    compared = rows & comparing[cohort.study] if few or population.within_studies else rows
+    if lack := population.shortfall(cohort, {name: cell & rows for name, cell in cells.items()}, FOR_AN_ARM):
         return NotEstimable(lack, population.notes)
-    if not few and comparing.sum() < FOR_AN_ARM.studies:
-        return replace(population, held_out=True, notes=(*population.notes, BETWEEN_STUDIES_NOTE))
-    return population
+    if comparing.sum() < (1 if few else FOR_AN_ARM.studies):
+        if few or population.within_studies:
+            how_many = f"Fewer than {FOR_AN_ARM.studies} studies have" if comparing.any() else "No study has"
+            return NotEstimable(f"{how_many} {every_arm}. {ONLY_BETWEEN_STUDIES}", population.notes)
+        if len(cells) == 2:
+            population = replace(population, notes=(*population.notes, BETWEEN_STUDIES_NOTE))
+    where = {f"{name} in studies with {every_arm}": cell & compared for name, cell in cells.items()}
+    if lack := population.shortfall(cohort, where, FOR_AN_ARM):
+        return NotEstimable(lack, population.notes)
+    return replace(population, rows=compared if few else rows, compared=compared)
 
 
 def _pair(cohort: Cohort, question: Question) -> Population | NotEstimable:
@@ -87,30 +105,38 @@ def _pair(cohort: Cohort, question: Question) -> Population | NotEstimable:
         return replace(other, notes=notes)
     population = Population(
         rows=one.rows & other.rows,
+        compared=one.compared & other.compared,
         treatments=tuple(
             Treatment(name, {first.name: a, second.name: b}) for name, (a, b) in PAIR_CELLS.items()
         ),
         confounders=tuple(drug for drug in one.confounders if drug in other.confounders),
         these_studies_only=one.these_studies_only,
         notes=notes,
-        held_out=True,
+        within_studies=one.within_studies,
     )
-    received, rows = population.received(cohort), population.rows
-    if population.these_studies_only:
-        rows = rows & studies_with_every_arm(cohort, received, rows)[cohort.study]
+    received = population.received(cohort)
     cells = {
-        f"patients {'on' if a else 'off'} {first.name} and {'on' if b else 'off'} {second.name}": rows & cell
+        f"patients {'on' if a else 'off'} {first.name} and {'on' if b else 'off'} {second.name}": cell
         for (a, b), cell in zip(PAIR_CELLS.values(), received.T, strict=True)
     }
-    lack = population.shortfall(cohort, cells, FOR_AN_ARM)
-    return NotEstimable(lack, notes) if lack else replace(population, rows=rows)
+    return _where_compared(population, cohort, cells, "all four uses of the two drugs")
 
 
 def _regimens(cohort: Cohort, question: Question) -> Population | NotEstimable:
-    treatments = tuple(
-        Treatment(regimen.name, dict(zip(cohort.drugs, regimen.drugs, strict=True)), regimen.population)
-        for regimen in estimable(cohort, question.regimens)
-    )
-    if not treatments:
+    regimens = estimable(cohort, question)
+    if not regimens:
         return NotEstimable("No regimen is estimable.")
-    return Population(np.ones(len(cohort.study), dtype=bool), treatments, (), has_few_studies(cohort))
+    return Population(
+        rows=np.ones(len(cohort.study), dtype=bool),
+        compared=np.any([regimen.population for regimen in regimens], axis=0),
+        treatments=tuple(
+            Treatment(
+                one.name, dict(zip(cohort.drugs, one.drugs, strict=True)), one.population, one.in_main_group
+            )
+            for one in regimens
+        ),
+        confounders=(),
+        these_studies_only=has_few_studies(cohort),
+        within_studies=question.within_studies,
+        is_network=question.within_studies,
+    )

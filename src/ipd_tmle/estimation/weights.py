@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix
+from ipd_tmle.arrays import Bools, Floats, Matrix, group_sums
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import EstimateOptions, Question
 from ipd_tmle.estimation.population import Population
 from ipd_tmle.estimation.propensity import Propensity
-from ipd_tmle.inference.weights import default_bound
+from ipd_tmle.inference.weights import BOUND_SHARE, gruber_bound
 
 PUBLISHED_BOUND = 0.001
-SMALLEST_SCORE = 1e-12
+SMALLEST_CHANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,11 @@ class Weights:
     """Each matrix has a row for each patient and a column for each arm."""
 
     in_arm: Matrix  # what an arm's own patients weigh, and zero for the rest
+    stands_for: Matrix  # the patients whom the weighted arm should resemble
     in_population: Matrix  # what each patient counts for in the arm's mean
     chance: Matrix  # as the weights use it
-    truncated: Bools  # the chance was below the bound
-    bounds: Floats  # (arms,)
+    truncated: Bools  # the bound changed this weight
+    bound: float
 
 
 def weigh(
@@ -33,27 +34,91 @@ def weigh(
     question: Question,
     options: EstimateOptions,
 ) -> Weights:
-    """One over the chance of the treatment received, with that chance bounded from below."""
-    received, calibrated = population.received(members), question.method == "calibrated"
-    everyone = np.ones(len(members.studies), dtype=bool)
-    counted = np.array([everyone if one.studies is None else one.studies for one in population.treatments])
-    counted = counted[:, members.study]
-    usual = None if calibrated else {"drug": PUBLISHED_BOUND, "regimens": SMALLEST_SCORE}.get(question.kind)
-    bounds = np.array(
-        [
-            max(
-                options.propensity_bound or usual or default_bound(arm[rows]),
-                np.quantile(chance[rows], options.truncation) if options.truncation else 0,
-            )
-            for arm, rows, chance in zip(received.T, counted, propensity.chance.T, strict=True)
-        ]
+    if population.within_studies:
+        return _overlap_weights(members, population, propensity, options)
+    return _inverse_weights(members, population, propensity, question, options)
+
+
+def _overlap_weights(
+    members: Cohort, population: Population, propensity: Propensity, options: EstimateOptions
+) -> Weights:
+    """Weights under which a study's arms stand for the same patients (Li and Li 2019).
+
+    A patient counts for h = 1 / sum(1 / g), which is g(1 - g) with two arms, and weighs h / g, which is at most
+    1. A study may give only some of the regimens, and those unequally. There each arm keeps its share p of the
+    study: h = 1 / sum(p^2 / g), and the weight is h p / g.
+    """
+    study, compared = members.study, population.compared[population.rows]
+    received = population.received(members) & compared[:, None]
+
+    def study_totals(values: Matrix) -> Matrix:
+        return group_sums(values, study, len(members.studies))[study]
+
+    counts = study_totals(received * 1.0)
+    given = (counts > 0) & compared[:, None]
+    share = given * (counts / counts.sum(axis=1, keepdims=True).clip(1) if population.is_network else 1.0)
+    to_everyone = options.population == "everyone" and not population.is_network
+    bound = options.propensity_bound or (gruber_bound(len(study)) if to_everyone else 0.0)
+    least = np.maximum(
+        _quantiles(propensity.chance, given, options.truncation), 0.0 if to_everyone else bound
     )
-    chance = np.maximum(propensity.chance, bounds)
-    if question.kind == "drug" and not calibrated:  # Liu et al. bound each factor
+    chance = np.maximum(propensity.chance, np.maximum(least, SMALLEST_CHANCE))
+    overlap = compared / (share**2 / chance).sum(axis=1).clip(SMALLEST_CHANCE)
+    truncated = given & (propensity.chance < least)
+    if to_everyone:
+        # The weight becomes 1 / (g1 g2). Where that could pass the bound, the patient counts for less in every
+        # arm, which keeps the arms alike, and the outcome model speaks for them.
+        truncated = given & (overlap * propensity.availability < bound)[:, None]
+        overlap = np.minimum(1 / propensity.availability, overlap / bound)
+
+    stands_for = overlap[:, None] * share
+    in_arm = received * stands_for / chance
+    # Scale each arm to its share of the study exactly, so that nothing that a study has of its own can remain.
+    each = (
+        study_totals(in_arm).sum(axis=1, keepdims=True)
+        * share
+        / share.sum(axis=1, keepdims=True).clip(SMALLEST_CHANCE)
+    )
+    in_arm, stands_for = (
+        one * each / study_totals(one).clip(SMALLEST_CHANCE) for one in (in_arm, stands_for)
+    )
+    if population.is_network:
+        in_population = population.counted(everyone=options.population == "everyone")
+    else:
+        in_population = np.ones_like(stands_for) if to_everyone else stands_for
+    return Weights(
+        in_arm, in_population if to_everyone else stands_for, in_population, chance, truncated, bound
+    )
+
+
+def _inverse_weights(
+    members: Cohort,
+    population: Population,
+    propensity: Propensity,
+    question: Question,
+    options: EstimateOptions,
+) -> Weights:
+    """The papers' weights: one over the chance of the treatment received."""
+    received, counted = population.received(members), population.counted(everyone=False)
+    least: Floats
+    if question.kind == "drug":  # Liu et al. bound each factor
+        bound = options.propensity_bound or PUBLISHED_BOUND
         factors = (propensity.chance[:, 0] / propensity.availability, propensity.availability)
-        taking = np.clip(factors, bounds[0], 1 - bounds[0]).prod(axis=0)
-        chance = np.column_stack([taking, 1 - taking])
-    in_arm = received / chance
-    if question.kind == "regimens" and calibrated:
-        in_arm *= counted.sum(axis=1) / in_arm.sum(axis=0)
-    return Weights(in_arm, counted.T * 1.0, chance, propensity.chance < bounds, bounds)
+        taking = np.clip(factors, bound, 1 - bound).prod(axis=0)
+        least, chance = np.full(2, bound), np.column_stack([taking, 1 - taking])
+    else:
+        if question.kind == "pair":
+            usual = np.minimum(gruber_bound(len(received)), BOUND_SHARE * received.mean(axis=0))
+            least = np.full(4, options.propensity_bound) if options.propensity_bound else usual
+        else:
+            least = np.maximum(
+                _quantiles(propensity.chance, counted > 0, options.truncation), SMALLEST_CHANCE
+            )
+        chance = np.maximum(propensity.chance, least)
+    return Weights(received / chance, counted, counted, chance, propensity.chance < least, float(least.min()))
+
+
+def _quantiles(chance: Matrix, among: Bools, level: float) -> Floats:
+    return np.array(
+        [np.quantile(one[rows], level) if level else 0.0 for one, rows in zip(chance.T, among.T, strict=True)]
+    )

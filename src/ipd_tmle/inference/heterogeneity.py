@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ipd_tmle.arrays import Floats
+from ipd_tmle.inference.random_effects import restricted_likelihood
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,7 @@ def heterogeneity(estimates: Floats, std_errors: Floats) -> Heterogeneity:
     reach = 10 * max(estimates.std(), std_errors.min())
     root = np.linspace(0, 1, 801)  # squared, so that the grid is finest near zero
     deviation = reach * root**2
-    precision = 1 / (std_errors**2 + deviation[:, None] ** 2)
-    total = precision.sum(axis=1)
-    mean = precision @ estimates / total
-    misfit = (precision * (estimates - mean[:, None]) ** 2).sum(axis=1)
-    log_likelihood = (np.log(precision).sum(axis=1) - np.log(total) - misfit) / 2
+    log_likelihood, mean, total = restricted_likelihood(estimates, std_errors**2, deviation)
     posterior = np.exp(log_likelihood - log_likelihood.max()) * root
     spread = np.sqrt(deviation**2 + 1 / total)
 

@@ -15,37 +15,46 @@ class Linearised:
 
     study: Ints  # (n,) ascending
     fewest_studies: Ints  # (p,) the studies with patients in the thinnest arm behind each estimate
+    shares: Matrix  # (J, p) each study's weight in each estimate; a column sums to 1
     estimate: Floats  # (p,)
     influence: Matrix  # (n, p) the papers' efficient influence function, over n
+    moves: Matrix  # (n, p) what each patient adds to the estimate: the same, but exact for the tilt in hand
     noise: Matrix  # (n, p) the move when a patient's outcome rises by one standard deviation
     shifts: Matrix  # (J, p) the move when a study is left out
 
     @property
     def parts(self) -> tuple[Matrix, ...]:
-        return self.estimate, self.influence, self.noise, self.shifts
+        return self.estimate, self.influence, self.moves, self.noise, self.shifts
+
+    def by_study(self, values: Matrix) -> Matrix:
+        return group_sums(values, self.study, len(self.shifts))
 
     @property
     def noise_by_study(self) -> Matrix:
         """Each study's part of the variance if patients were independent; never quite zero. Shape: (J, p)."""
-        return group_sums(self.noise**2, self.study, len(self.shifts)) + 1e-100
+        return self.by_study(self.noise**2) + 1e-100
 
     def contrast(self, matrix: Matrix) -> Self:
         """The estimates `matrix @ estimate`. Shape: (q, p)."""
         fewest = np.where(matrix != 0, self.fewest_studies, len(self.shifts)).min(axis=1)
-        return type(self)(self.study, fewest, *(part @ matrix.T for part in self.parts))
+        shares = self.shares @ abs(matrix).T / abs(matrix).sum(axis=1)
+        return type(self)(self.study, fewest, shares, *(part @ matrix.T for part in self.parts))
 
     def take(self, positions: Iterable[int]) -> Self:
         chosen = list(positions)
         return type(self)(
-            self.study, self.fewest_studies[chosen], *(part[..., chosen] for part in self.parts)
+            self.study, *(part[..., chosen] for part in (self.fewest_studies, self.shares, *self.parts))
         )
 
     def __sub__(self, other: Self) -> Self:
-        fewest = np.minimum(self.fewest_studies, other.fewest_studies)
-        return type(self)(self.study, fewest, *map(np.subtract, self.parts, other.parts))
+        fewest, shares = (
+            np.minimum(self.fewest_studies, other.fewest_studies),
+            (self.shares + other.shares) / 2,
+        )
+        return type(self)(self.study, fewest, shares, *map(np.subtract, self.parts, other.parts))
 
 
 def stack(arms: Sequence[Linearised]) -> Linearised:
     """The estimates of several arms of one cohort, end to end."""
-    fields = zip(*((arm.fewest_studies, *arm.parts) for arm in arms), strict=True)
+    fields = zip(*((arm.fewest_studies, arm.shares, *arm.parts) for arm in arms), strict=True)
     return Linearised(arms[0].study, *map(np.hstack, fields))

@@ -1,38 +1,45 @@
 """Rubin's rules, with the degrees of freedom of Barnard and Rubin (1999)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from ipd_tmle.arrays import Floats, Matrix
+from ipd_tmle.inference.random_effects import SPREADS, StudyEvidence, as_t_distribution, spread_posteriors
 from ipd_tmle.inference.variance import Estimates
 
 
 @dataclass(frozen=True)
 class Pooled:
     estimate: Floats
-    covariance: Matrix
+    covariance: Matrix  # without what `evidence` has to add
     std_error: Floats
     df: Floats
-    ci_low: Floats
-    ci_high: Floats
-    p_value: Floats
     fmi: Floats  # the share of the variance that missing values add
     mc_error: Floats  # the estimate's standard error from having finitely many imputed sets
     std_error_published: Floats
     std_error_unclustered: Floats
     shifts: Matrix  # (J, p) the move when a study is left out
+    evidence: StudyEvidence | None
 
-    def columns(self, studies: Sequence[str]) -> dict[str, Floats | list[str]]:
-        """The columns that every table of estimates has."""
-        moved_most = abs(self.shifts).argmax(axis=0)
-        columns = {name: value for name, value in vars(self).items() if value.ndim == 1}
-        return columns | {
-            "influential_study": [studies[j] for j in moved_most],
-            "influential_shift": self.shifts[moved_most, np.arange(len(moved_most))],
-        }
+    @cached_property
+    def margin(self) -> Floats:
+        return stdtrit(self.df, 0.975) * self.std_error
+
+    @cached_property
+    def ci_low(self) -> Floats:
+        return self.estimate - self.margin
+
+    @cached_property
+    def ci_high(self) -> Floats:
+        return self.estimate + self.margin
+
+    @cached_property
+    def p_value(self) -> Floats:
+        return 2 * stdtr(self.df, -abs(self.estimate) / self.std_error)
 
 
 def pool(sets: Sequence[Estimates]) -> Pooled:
@@ -51,25 +58,55 @@ def pool(sets: Sequence[Estimates]) -> Pooled:
         observed = (1 - 2 / (df + 3)) * df * (1 - share)
         with np.errstate(divide="ignore"):
             df = 1 / (share**2 / (count - 1) + 1 / observed)
-    std_error = np.sqrt(variance)
-    margin = stdtrit(df, 0.975) * std_error
+    evidence = [one.evidence for one in sets if one.evidence]
     return Pooled(
         estimate=estimate,
         covariance=covariance,
-        std_error=std_error,
+        std_error=np.sqrt(variance),
         df=df,
-        ci_low=estimate - margin,
-        ci_high=estimate + margin,
-        p_value=2 * stdtr(df, -abs(estimate) / std_error),
         fmi=share,
         mc_error=np.sqrt(between.diagonal() / count),
         std_error_published=np.sqrt(np.mean([one.sandwich for one in sets], axis=0) + added),
         std_error_unclustered=np.sqrt(np.mean([one.unclustered for one in sets], axis=0) + added),
         shifts=np.mean([one.shifts for one in sets], axis=0),
+        evidence=_pooled_evidence(evidence) if evidence else None,
     )
 
 
-def pool_by_name(sets: Sequence[tuple[Sequence[str], Estimates]]) -> tuple[list[str], Pooled]:
-    """Pool the named estimates that every imputed set has, never one that only some have."""
-    shared = [name for name in sets[0][0] if all(name in names for names, _ in sets)]
-    return shared, pool([one.take([names.index(name) for name in shared]) for names, one in sets])
+def _pooled_evidence(sets: Sequence[StudyEvidence]) -> StudyEvidence:
+    """Rubin's rules for each study's own estimate, so that imputation is not taken for heterogeneity."""
+    estimates, count = np.array([one.estimates for one in sets]), len(sets)
+    between = (1 + 1 / count) * estimates.var(axis=0) * count / max(count - 1, 1)
+    variances = np.mean([one.variances for one in sets], axis=0) + between
+    squared_shares = np.mean([one.squared_shares for one in sets], axis=0)
+    return StudyEvidence(estimates.mean(axis=0), variances, squared_shares, sets[0].is_network)
+
+
+def pool_family(
+    family: Sequence[Sequence[Estimates]], outcome_sd: float, *, same_patients: bool = False
+) -> list[Pooled]:
+    """Pool each member's imputed sets, then add the variance between studies, which the family estimates together.
+
+    With `same_patients` a member's estimates repeat one another, as a drug's subgroups do, and count as one.
+    """
+    pooled = [pool(sets) for sets in family]
+    members = {
+        k: one.evidence for k, one in enumerate(pooled) if one.evidence and one.evidence.squared_shares.any()
+    }
+    if not members:
+        return pooled
+    spreads = outcome_sd * SPREADS
+    likelihoods = [evidence.log_likelihoods(spreads) for evidence in members.values()]
+    counts = [np.ones(1) if one.is_network else (one.squared_shares > 0) * 1.0 for one in members.values()]
+    weights = np.concatenate([count / (count.sum() if same_patients else 1) for count in counts])
+    posteriors = np.split(
+        spread_posteriors(np.vstack(likelihoods), weights), np.cumsum(list(map(len, counts)))[:-1]
+    )
+    for (k, evidence), posterior in zip(members.items(), posteriors, strict=True):
+        one, known = pooled[k], pooled[k].std_error ** 2
+        scale, df = as_t_distribution(
+            known[:, None] + np.outer(evidence.squared_shares, spreads**2), posterior
+        )
+        share = known / scale**2  # Welch's formula joins the two sources of doubt about the variance
+        pooled[k] = replace(one, std_error=scale, df=1 / (1 / df + share**2 / one.df), fmi=one.fmi * share)
+    return pooled

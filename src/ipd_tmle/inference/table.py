@@ -1,24 +1,100 @@
 """Rows of estimates, as every result table lays them out."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeVar
 
-from ipd_tmle.inference.pooling import Pooled
+import numpy as np
+
+from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.config.options import Question
+from ipd_tmle.inference.pooling import Pooled, pool_family
+from ipd_tmle.inference.variance import Estimates
 
 Row = dict[str, Any]
+Key = TypeVar("Key")
+Quantity = Literal["mean", "difference", "difference of differences"]
 
-ESTIMATE_COLUMNS = (
-    *("estimate", "std_error", "df", "ci_low", "ci_high", "p_value", "fmi", "mc_error"),
-    *("influential_study", "influential_shift", "std_error_published", "std_error_unclustered"),
-)
+_NUMBERS = ("estimate", "std_error", "df", "ci_low", "ci_high", "p_value", "fmi", "mc_error")
+_OTHER_ERRORS = ("std_error_published", "std_error_unclustered")
+ESTIMATE_COLUMNS = (*_NUMBERS, "influential_study", "influential_shift", *_OTHER_ERRORS)
+STATUS_COLUMNS = ("status", "note", "population")
+
+SAYS_NOTHING = "The data say too little: the interval would be wider than the whole range of the outcome."
+IMPOSSIBLE = "The data say too little: the estimate would lie outside what is possible."
 
 
-def estimate_rows(pooled: Pooled, studies: Sequence[str], notes: Iterable[str] = ()) -> list[Row]:
-    columns: Mapping[str, Any] = pooled.columns(studies)
-    status = {"status": "ok", "note": " ".join(notes)}
-    return [
-        {name: columns[name][k] for name in ESTIMATE_COLUMNS} | status for k in range(len(pooled.estimate))
-    ]
+@dataclass(frozen=True)
+class Scope:
+    """What holds for every estimate of one question."""
+
+    studies: tuple[str, ...]
+    population: str  # for whom the estimates hold, in words
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Tabulator:
+    """Pools estimates into rows. It knows the outcome, and so what an estimate can be."""
+
+    outcome_sd: float
+    outcome_range: float
+    is_risk: bool
+    as_published: bool  # the papers print any interval as it comes
+
+    @classmethod
+    def of(cls, cohort: Cohort, question: Question) -> Self:
+        measured = cohort.continuous_outcome
+        width = float(np.ptp(cohort.outcome)) if measured else 1.0
+        return cls(float(cohort.outcome.std()) or 0.5, width, not measured, not question.within_studies)
+
+    def clipped(self, value: float, quantity: Quantity) -> float:
+        return (
+            float(np.clip(value, *_RISK_LIMITS[quantity]))
+            if self.is_risk and not self.as_published
+            else value
+        )
+
+    def pooled(
+        self, family: Mapping[Key, Sequence[Estimates]], *, same_patients: bool = False
+    ) -> dict[Key, Pooled]:
+        """`family` holds, for each of several estimates of one kind, its value in each imputed set."""
+        pooled = pool_family(list(family.values()), self.outcome_sd, same_patients=same_patients)
+        return dict(zip(family, pooled, strict=True))
+
+    def row(
+        self, pooled: Pooled, position: int, quantity: Quantity, scope: Scope, notes: Iterable[str] = ()
+    ) -> Row:
+        row: Row = {name: getattr(pooled, name)[position] for name in (*_NUMBERS, *_OTHER_ERRORS)}
+        moved_most = abs(pooled.shifts[:, position]).argmax()
+        row |= {
+            "influential_study": scope.studies[moved_most],
+            "influential_shift": pooled.shifts[moved_most, position],
+        }
+        if why := self._why_useless(row, quantity):
+            return not_estimable(why, scope.notes)
+        row |= {name: self.clipped(row[name], quantity) for name in ("estimate", "ci_low", "ci_high")}
+        return row | {
+            "status": "ok",
+            "note": " ".join((*scope.notes, *notes)),
+            "population": scope.population,
+        }
+
+    def _why_useless(self, row: Row, quantity: Quantity) -> str | None:
+        if self.as_published:
+            return None
+        low, high = _RISK_LIMITS[quantity] if self.is_risk else (-np.inf, np.inf)
+        if row["ci_high"] < low or row["ci_low"] > high:
+            return IMPOSSIBLE
+        excludes_zero = quantity != "mean" and row["p_value"] < 0.05
+        return None if excludes_zero or row["ci_high"] - row["ci_low"] <= self.outcome_range else SAYS_NOTHING
+
+
+_RISK_LIMITS: dict[Quantity, tuple[float, float]] = {
+    "mean": (0, 1),
+    "difference": (-1, 1),
+    "difference of differences": (-2, 2),
+}
 
 
 def not_estimable(why: str, notes: Iterable[str] = ()) -> Row:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
@@ -20,16 +21,21 @@ REMNANT = 1e-4
 @dataclass(frozen=True)
 class Arm:
     initial: Floats  # (n,) everyone's predicted outcome under this arm's treatment (Q)
-    weight: Floats  # (n,) one over the probability of that treatment (g), and zero outside the arm
+    weight: Floats  # (n,) `counted` over the probability of that treatment (g), and zero outside the arm
+    counted: Floats  # (n,) what each patient counts for in the estimate (h)
+    deviation: Floats | None = None  # (n,) the outcome's standard deviation; by default one for the whole arm
+
+    def rows(self, keep: slice) -> Self:
+        return type(self)(*(None if part is None else part[keep] for part in vars(self).values()))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
 class Targeted:
+    arm: Arm
     study: Ints
-    weight: Floats
+    values: Floats  # (n,) Q* for TMLE, and Q for A-IPTW
     residual: Floats
-    deviation: float  # a working standard deviation of the outcome
-    values: Floats  # (n,) what is projected: Q* for TMLE, the augmented outcome for A-IPTW
+    deviation: Floats  # (n,) a working standard deviation of the outcome
     modifiers: Matrix | None  # what the tilt was fitted on; None for A-IPTW, which has none
     solved: bool  # the weighted residuals are orthogonal to the modifiers
 
@@ -41,13 +47,12 @@ def target_arm(
 
     `outcome` lies in [0, 1], `modifiers` (n, p) holds its own intercept, and `study` ascends from 0.
     """
-    inside = np.flatnonzero(arm.weight)
     if estimator == "aiptw":
         residual = outcome - arm.initial
-        deviation = _working_deviation(outcome[inside], residual[inside])
         return Targeted(
-            study, arm.weight, residual, deviation, arm.initial + arm.weight * residual, None, True
+            arm, study, arm.initial, residual, working_deviation(arm, outcome, residual), None, True
         )
+    inside = np.flatnonzero(arm.weight)
     offset = logit(np.clip(arm.initial, PREDICTION_BOUND, 1 - PREDICTION_BOUND))
     tilt = fit_glm(
         modifiers[inside],
@@ -60,8 +65,9 @@ def target_arm(
     updated = expit(offset + modifiers @ tilt.coefficients)
     residual = outcome - updated
     solved = bool(abs((arm.weight * residual) @ modifiers).max() < 1e-5 * len(outcome))
-    deviation = _working_deviation(outcome[inside], residual[inside])
-    return Targeted(study, arm.weight, residual, deviation, updated, modifiers, solved)
+    return Targeted(
+        arm, study, updated, residual, working_deviation(arm, outcome, residual), modifiers, solved
+    )
 
 
 def project(targeted: Targeted, design: Matrix, *, separately: bool = False) -> Linearised:
@@ -71,38 +77,51 @@ def project(targeted: Targeted, design: Matrix, *, separately: bool = False) -> 
     may overlap. Leaving a study out redoes the tilt, by one Newton step, and the projection; the outcome and
     propensity models stay.
     """
-    study, weight, modifiers, values = targeted.study, targeted.weight, targeted.modifiers, targeted.values
+    study, modifiers, values = targeted.study, targeted.modifiers, targeted.values
+    weight, residual = targeted.arm.weight, targeted.residual
     studies, identity = int(study[-1]) + 1, np.eye(design.shape[1])
     edges = np.searchsorted(study, np.arange(studies + 1))
-    squares = _products_by_study(design, design, edges) * (identity if separately else 1)
+    counted, corrections = design * targeted.arm.counted[:, None], design * (weight * residual)[:, None]
+    squares = _products_by_study(counted, design, edges) * (identity if separately else 1)
     inverse = np.linalg.inv(squares.sum(axis=0))
-    estimate = inverse @ (values @ design)
-    departures = design * (values[:, None] - (estimate if separately else (design @ estimate)[:, None]))
+    estimate = inverse @ (values @ counted + (corrections.sum(axis=0) if modifiers is None else 0))
+    departures = counted * (values[:, None] - (estimate if separately else (design @ estimate)[:, None]))
     pull = -group_sums(departures, study, studies)
 
     if modifiers is None:
         weighted, response = design * weight[:, None], inverse
+        pull -= group_sums(corrections, study, studies)
     else:
-        departures += design * (weight * targeted.residual)[:, None]
         slopes, weighted = modifiers * (values * (1 - values))[:, None], modifiers * weight[:, None]
         hessians = _products_by_study(slopes, weighted, edges)
-        responses = _products_by_study(design, slopes, edges)
-        scores = _products_by_study(weighted, targeted.residual[:, None], edges)
+        responses = _products_by_study(counted, slopes, edges)
+        scores = _products_by_study(weighted, residual[:, None], edges)
         ridge = TILT_RIDGE * np.eye(modifiers.shape[1])
         pull -= (_without_each(responses) @ solve(_without_each(hessians) + ridge, scores))[..., 0]
         response = solve(hessians.sum(axis=0) + ridge, responses.sum(axis=0).T @ inverse)
 
     # Transposed products keep each column contiguous, as `design` is, which later sums run faster on.
-    influence, noise = (inverse @ departures.T).T, (targeted.deviation * response.T @ weighted.T).T
-    shifts = solve(_without_each(squares), pull[..., None])[..., 0]
-    in_arm = np.full(len(estimate), np.count_nonzero(np.bincount(study, weight)))
-    return Linearised(study, in_arm, estimate, influence, noise, shifts)
+    plug_in, to_outcome = inverse @ departures.T, response.T @ weighted.T
+    information = group_sums((weight * (inverse @ design.T) ** 2).T, study, studies)
+    return Linearised(
+        study=study,
+        fewest_studies=np.full(len(estimate), np.count_nonzero(np.bincount(study, weight))),
+        shares=information / information.sum(axis=0),
+        estimate=estimate,
+        influence=(plug_in + inverse @ corrections.T).T,
+        moves=(plug_in + to_outcome * residual).T,
+        noise=(to_outcome * targeted.deviation).T,
+        shifts=solve(_without_each(squares), pull[..., None])[..., 0],
+    )
 
 
-def _working_deviation(outcome: Floats, residual: Floats) -> float:
-    """The arm's root mean squared residual. A yes/no outcome adds two coin tosses, so it is never zero."""
+def working_deviation(arm: Arm, outcome: Floats, residual: Floats) -> Floats:
+    """By default the arm's root mean squared residual. A yes/no outcome adds two coin tosses, so it is not 0."""
+    if arm.deviation is not None:
+        return arm.deviation
+    outcome, residual = outcome[arm.weight > 0], residual[arm.weight > 0]
     tosses = 2 if np.all((outcome == 0) | (outcome == 1)) else 0
-    return float(np.sqrt((residual @ residual + tosses / 4) / (len(outcome) + tosses)))
+    return np.full(len(arm.weight), np.sqrt((residual @ residual + tosses / 4) / (len(outcome) + tosses)))
 
 
 def _products_by_study(left: Matrix, right: Matrix, edges: Ints) -> Matrix:

@@ -5,9 +5,10 @@ from typing import Literal, Self
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix, group_sums
+from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.config.options import Variance
 from ipd_tmle.inference.linearised import Linearised
+from ipd_tmle.inference.random_effects import StudyEvidence
 
 # `influence` is that of Siddique et al., section 2.3.4: the influence function's sample variance, over n.
 Rule = Variance | Literal["influence"]
@@ -21,6 +22,7 @@ class Estimates:
     sandwich: Floats  # (p,) the paper's variance
     unclustered: Floats  # (p,) the same, with independent patients
     shifts: Matrix  # (J, p) the move when a study is left out
+    evidence: StudyEvidence | None = None  # with `random_effects`, what pooling needs to finish the variance
 
     def take(self, positions: list[int]) -> Self:
         return type(self)(
@@ -30,18 +32,26 @@ class Estimates:
             self.sandwich[positions],
             self.unclustered[positions],
             self.shifts[:, positions],
+            self.evidence.take(positions) if self.evidence else None,
         )
 
 
 def with_variance(
-    linearised: Linearised, rule: Rule, scale: float = 1.0, *, slopes: Bools | bool = False
+    linearised: Linearised,
+    rule: Rule,
+    scale: float = 1.0,
+    *,
+    slopes: Bools | bool = False,
+    across_studies: Bools | bool = False,
 ) -> Estimates:
     """Attach a variance, and return from the unit interval to an outcome whose range is `scale` wide.
 
     `slopes` marks coefficients of modifiers that vary within studies, as against means and their differences.
+    `across_studies` marks estimates that are not comparisons within studies, such as a risk. The random-effects
+    model does not describe them, so under that rule they have the jackknife.
     """
-    studies, count = linearised.shifts.shape
-    by_study = group_sums(linearised.influence, linearised.study, studies)
+    count, evidence = len(linearised.estimate), None
+    by_study = linearised.by_study(linearised.influence)
     sandwich, unclustered = by_study.T @ by_study, linearised.influence.T @ linearised.influence
     independent = linearised.noise_by_study
     covariance: Matrix = sandwich
@@ -51,9 +61,14 @@ def with_variance(
     elif rule == "unclustered":
         covariance = _floored(unclustered, independent.sum(axis=0))
         df = satterthwaite(linearised.noise**2 + 1e-100)
-    elif rule == "jackknife":
+    elif rule in ("jackknife", "random_effects"):
         covariance, df = _jackknife(linearised.shifts, independent, slopes=slopes)
         df = np.minimum(df, np.maximum(linearised.fewest_studies - 1, 1))
+    if rule == "random_effects":
+        within = ~np.broadcast_to(across_studies, count)
+        variances, evidence = _within_studies(linearised, scale, within)
+        covariance = np.diag(np.where(within, variances, covariance.diagonal()))
+        df = np.where(within, satterthwaite(linearised.noise**2 + 1e-100), df)
     return Estimates(
         linearised.estimate * scale,
         covariance * scale**2,
@@ -61,6 +76,7 @@ def with_variance(
         sandwich.diagonal() * scale**2,
         unclustered.diagonal() * scale**2,
         linearised.shifts * scale,
+        evidence,
     )
 
 
@@ -68,6 +84,29 @@ def satterthwaite(parts: Matrix) -> Floats:
     """Degrees of freedom of each column's sum, whose parts are independent and have one degree each."""
     shares = parts / parts.sum(axis=0)
     return 1 / (shares**2).sum(axis=0)
+
+
+def _within_studies(linearised: Linearised, scale: float, modelled: Bools) -> tuple[Floats, StudyEvidence]:
+    """The variance that patients give, and each study's own estimate with its part of that variance.
+
+    The variance is the larger of the model's and that of the residuals. In a small group either can be far too
+    small: the first after a few unlikely failures, the second after none.
+    """
+    expected, shares = linearised.noise_by_study, linearised.shares
+    observed = np.einsum("ik,ik->k", linearised.moves, linearised.moves)
+    parts, added = (
+        expected * np.maximum(observed / expected.sum(axis=0), 1),
+        linearised.by_study(linearised.moves),
+    )
+    informs = shares > 1e-9
+    divisor = np.where(informs, shares, 1) / scale
+    evidence = StudyEvidence(
+        added / divisor * informs,
+        np.where(informs, parts / divisor**2, np.inf),
+        (shares**2).sum(axis=0) * modelled,
+    )
+    # A study with no share can still move the estimate, when the effect is carried over to its patients.
+    return np.where(informs, parts, added**2).sum(axis=0), evidence
 
 
 def _jackknife(shifts: Matrix, independent: Matrix, *, slopes: Bools | bool) -> tuple[Matrix, Floats]:

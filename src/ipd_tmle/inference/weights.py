@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix
+from ipd_tmle.arrays import Floats, Matrix
 
 BOUND_SHARE = 0.1
 
 
-def default_bound(in_arm: Bools) -> float:
-    """5 / (sqrt(n) ln n), from Gruber et al. (2022), or a tenth of the arm's share if that is less."""
-    patients = len(in_arm)
-    return float(min(5 / (np.sqrt(patients) * np.log(patients)), in_arm.mean() * BOUND_SHARE))
+def gruber_bound(patients: int) -> float:
+    """5 / (sqrt(n) ln n), from Gruber et al. (2022)."""
+    return float(5 / (np.sqrt(patients) * np.log(patients)))
 
 
 def effective_size(weight: Floats) -> float:

@@ -21,7 +21,7 @@ class Task:
     @cached_property
     def standardised(self) -> Training:
         """The layout that the built-in regressions share."""
-        return prepare(self.design.columns, self.outcome, self.family, self.folds)
+        return prepare(self.design.terms(), self.outcome, self.family, self.folds)
 
 
 class Predictor(Protocol):

@@ -11,6 +11,7 @@ from ipd_tmle.cohort.design import Design
 from ipd_tmle.learners.glm import LOGISTIC, Family, Fit, fit_glm, newton_steps
 from ipd_tmle.learners.interface import Learner, Task
 from ipd_tmle.learners.lasso import fit_lasso
+from ipd_tmle.learners.mixed import mixed_learner
 from ipd_tmle.learners.stepwise import Search
 from ipd_tmle.learners.training import Training, prepare
 
@@ -24,14 +25,18 @@ class Regression:
     coefficients: Matrix  # (F + 1, p) without each fold in turn, then from all rows
 
     def predict(self, design: Design) -> Floats:
-        return self.data.predict(self.coefficients[-1], design.columns)
+        return self._predictions(self.coefficients[-1], design)
 
     def held_out(self, design: Design) -> Floats:
         predictions = np.empty(len(design.study))
         for coefficients, fold in zip(self.coefficients, self.data.folds, strict=False):
             rows = self.data.order[fold]
-            predictions[rows] = self.data.predict(coefficients, design.columns[rows])
+            predictions[rows] = self._predictions(coefficients, design.rows(rows))
         return predictions
+
+    def _predictions(self, coefficients: Floats, design: Design) -> Floats:
+        original = self.data.transform @ coefficients
+        return self.data.family.mean(original[0] + design.combined(original[1:]))
 
 
 def library(names: Iterable[str]) -> dict[str, Learner]:
@@ -41,11 +46,13 @@ def library(names: Iterable[str]) -> dict[str, Learner]:
         "lasso": fit_lasso,
         "forward": lambda data: selections(data)[:, 0],
         "stepwise": lambda data: selections(data)[:, 1],
-        "ridge": partial(_main_terms, penalty=RIDGE),
-        "logistic": partial(_main_terms, penalty=0.0),
+        "ridge": partial(_all_terms, penalty=RIDGE),
+        "logistic": partial(_all_terms, penalty=0.0),
         "mean": lambda data: np.array([data.null_coefficients(fold) for fold in _training_sets(data)]),
     }
-    return {name: partial(_regression, regressions[name]) for name in names}
+    return {
+        name: mixed_learner if name == "mixed" else partial(_regression, regressions[name]) for name in names
+    }
 
 
 def _regression(fit: Callable[[Training], Matrix], task: Task) -> Regression:
@@ -74,7 +81,7 @@ def fit_ridge(data: Training, penalty: float) -> Fit:
     return fit_glm(data.design, data.outcome, family=data.family, ridge=ridge, start=data.null_coefficients())
 
 
-def _main_terms(data: Training, penalty: float) -> Matrix:
+def _all_terms(data: Training, penalty: float) -> Matrix:
     """The fit without each fold is one Newton step from the fit to all rows."""
     if not data.family.logistic:
         penalty *= 4  # shrink as much as a logistic fit does at even odds

@@ -24,12 +24,13 @@ class Diagnostics:
 
 def diagnose(fitted: FittedQuestion) -> Diagnostics:
     members, drug, weighed = fitted.members, fitted.question.drug, fitted.comparison.weights
-    treated, score, weights = members.takes(drug), fitted.propensity.chance[:, 0], weighed.in_arm.T
+    compared, weights = fitted.compared, weighed.in_arm.T
+    treated, score = members.takes(drug)[compared], fitted.propensity.chance[compared, 0]
     summary = dict(zip(QUANTILES, np.quantile(score, list(QUANTILES.values())).tolist(), strict=True)) | {
         "mean": score.mean(),
         "share_treated": treated.mean(),
-        "bound": weighed.bounds.min(),
-        "share_truncated": weighed.truncated.any(axis=1).mean(),
+        "bound": weighed.bound,
+        "share_truncated": weighed.truncated[compared].any(axis=1).mean(),
         "effective_treated": effective_size(weights[0]),
         "effective_untreated": effective_size(weights[1]),
     }
@@ -40,8 +41,8 @@ def diagnose(fitted: FittedQuestion) -> Diagnostics:
 
     others = [other for other in members.drugs if other != drug]
     named = variable_terms(members.study_covariates) | patient_columns(members, others)
-    columns = np.array(list(named.values())).reshape(len(named), len(treated)).T
-    before = standardised_difference(columns, treated * 1.0, ~treated * 1.0)
+    columns = np.array(list(named.values())).reshape(len(named), len(compared)).T
+    before = standardised_difference(columns, *(weights > 0) * 1.0)
     balance = dict(
         zip(named, zip(before, standardised_difference(columns, *weights), strict=True), strict=True)
     )

@@ -1,98 +1,88 @@
 """One drug's model of the conditional effect, and its average effect, in one imputed set."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
-from ipd_tmle.cohort.design import variable_terms
+from ipd_tmle.config.options import Target
 from ipd_tmle.estimation.comparison import Comparison, Contrast
 from ipd_tmle.estimation.fitted import FittedQuestion
-from ipd_tmle.estimation.population import users_and_non_users
 from ipd_tmle.inference.linearised import Linearised
+from ipd_tmle.inference.table import Scope
 from ipd_tmle.inference.targeting import project
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.modification.diagnostics import Diagnostics, diagnose
-from ipd_tmle.modification.support import (
-    INTERCEPT,
-    aliased,
-    modifier_variables,
-    unreported_levels,
-    unsupported_terms,
-)
+from ipd_tmle.modification.modifiers import Modifiers, centred_within_studies, modifiers_of
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    terms: tuple[str, ...]  # the modifiers
+    estimates: Estimates  # the intercept's, then theirs
+    unsupported: dict[str, str]  # terms that were asked for and left out, and why
+    between_studies: tuple[str, ...] = ()  # terms that only a comparison between studies informs
 
 
 @dataclass(frozen=True)
 class DrugEffects:
-    terms: tuple[str, ...]  # the intercept first
-    coefficients: Estimates
-    unsupported: dict[str, str]  # terms that were asked for and left out, and why
-    average: Contrast
+    scope: Scope
+    coefficients: Coefficients
+    averages: dict[Target, Contrast]  # in each population that the method offers
+    target: Target  # the one that is reported as the effect
     crude_difference: float
-    studies: tuple[str, ...]
-    notes: tuple[str, ...]
     solved: bool
     diagnostics: Diagnostics
 
 
 @dataclass(frozen=True)
-class Modifiers:
-    """The columns of V for a drug's population in one imputed set, less the intercept."""
-
-    reported: dict[str, Floats]
-    unreported: dict[str, Floats]  # further columns, whose coefficients are not wanted
-    unsupported: dict[str, str]
-    study: Ints
-
-    @property
-    def design(self) -> Matrix:
-        return np.array([np.ones(len(self.study)), *self.reported.values(), *self.unreported.values()]).T
-
-    @property
-    def slopes(self) -> Bools:
-        """Which of the intercept and the modifiers vary within some study."""
-        same_study = np.diff(self.study) == 0
-        return np.array([False, *(np.diff(column)[same_study].any() for column in self.reported.values())])
+class Projection:
+    coefficients: Linearised  # the intercept, then the reported modifiers
+    means: list[Linearised]  # of each arm, under the same tilt
+    solved: bool
 
 
-def modifiers_of(fitted: FittedQuestion) -> Modifiers:
-    cohort, drug = fitted.cohort, fitted.question.drug
-    unsupported = unsupported_terms(cohort, fitted.population, drug, fitted.options)
-    variables, treated = modifier_variables(cohort, fitted.options.modifiers), fitted.members.takes(drug)
-    columns = {term: column[fitted.population.rows] for term, column in variable_terms(variables).items()}
-    reported = {term: column for term, column in columns.items() if term not in unsupported}
-    for term in aliased(dict(sorted(reported.items())), users_and_non_users(treated, np.ones_like(treated))):
-        del reported[term]
-    return Modifiers(
-        reported, unreported_levels(variables, columns, reported), unsupported, fitted.members.study
-    )
-
-
-def targeted_effects(
-    comparison: Comparison, modifiers: Modifiers
-) -> tuple[Linearised, list[Linearised], bool]:
-    """The coefficients, each arm's mean, and whether targeting solved its equations."""
+def project_effect(comparison: Comparison, modifiers: Modifiers) -> Projection:
+    """Target both arms on the modifiers (V), and project their difference on them."""
     design = modifiers.design
     targeted = comparison.target(design)
     treated, untreated = (project(arm, design) for arm in targeted)
     means = [project(arm, design[:, :1]) for arm in targeted]
     coefficients = (treated - untreated).take(range(1 + len(modifiers.reported)))
-    return coefficients, means, all(arm.solved for arm in targeted)
+    return Projection(coefficients, means, all(arm.solved for arm in targeted))
+
+
+def coefficients_of(comparison: Comparison, modifiers: Modifiers, linearised: Linearised) -> Coefficients:
+    """Attach the variance. Of centred modifiers, one that varies within no study is marked."""
+    slopes, terms = modifiers.slopes, tuple(modifiers.reported)
+    between = ~slopes & (np.arange(len(slopes)) > 0) & bool(modifiers.means)
+    estimates = comparison.estimates(linearised, slopes=slopes, across_studies=between)
+    marked = tuple(term for term, is_between in zip(terms, between[1:], strict=True) if is_between)
+    return Coefficients(terms, estimates, modifiers.unsupported, marked)
 
 
 def drug_effects(fitted: FittedQuestion) -> DrugEffects:
-    """Project the drug's effect on the modifiers (V). Its average effect is the mean of Q1* - Q0*."""
-    members, comparison, modifiers = fitted.members, fitted.comparison, modifiers_of(fitted)
-    treated = members.takes(fitted.question.drug)
-    coefficients, means, solved = targeted_effects(comparison, modifiers)
+    comparison, modifiers = fitted.comparison, modifiers_of(fitted)
+    if fitted.population.within_studies:
+        modifiers = centred_within_studies(modifiers, fitted, comparison.arms[0].counted, fitted.compared)
+        projection = project_effect(comparison, modifiers)
+        to_reference = np.eye(
+            1 + len(modifiers.reported)
+        )  # the intercept is for a patient with every modifier at zero
+        to_reference[0, 1:] = [-modifiers.means[term] for term in modifiers.reported]
+        linearised = projection.coefficients.contrast(to_reference)
+        comparisons = {target: fitted.for_population(target).comparison for target in get_args(Target)}
+        averages = {target: one.contrast(*one.means()) for target, one in comparisons.items()}
+    else:
+        projection = project_effect(comparison, modifiers)
+        linearised, averages = projection.coefficients, {"everyone": comparison.contrast(*projection.means)}
+    outcome, treated = fitted.members.outcome, fitted.members.takes(fitted.question.drug)
     return DrugEffects(
-        terms=(INTERCEPT, *modifiers.reported),
-        coefficients=comparison.estimates(coefficients, slopes=modifiers.slopes),
-        unsupported=modifiers.unsupported,
-        average=comparison.contrast(*means),
-        crude_difference=float(members.outcome[treated].mean() - members.outcome[~treated].mean()),
-        studies=members.studies,
-        notes=fitted.population.notes,
-        solved=solved,
+        scope=fitted.scope,
+        coefficients=coefficients_of(comparison, modifiers, linearised),
+        averages=averages,
+        target=fitted.options.population,
+        crude_difference=float(outcome[treated].mean() - outcome[~treated].mean()),
+        solved=projection.solved,
         diagnostics=diagnose(fitted),
     )

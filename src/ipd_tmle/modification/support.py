@@ -1,10 +1,11 @@
 """Which modifiers the data can support. No imputed value has a say, so every set gets the same."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix
+from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
 from ipd_tmle.cohort.model import Cohort, Variable
 from ipd_tmle.config.options import EstimateOptions
 from ipd_tmle.estimation.population import Minimum, Population, users_and_non_users
@@ -32,12 +33,16 @@ def unsupported_terms(
 ) -> dict[str, str]:
     """The modifier terms that leave V, and why."""
     variables = modifier_variables(cohort, options.modifiers)
-    treated, unsupported = cohort.takes(drug), dict(population.barred)
+    treated, unsupported, compared = cohort.takes(drug), dict(population.barred), population.compared
     for variable in variables:
-        for term, why in thin_terms(cohort, population, variable, treated, population.rows):
-            if term not in options.keep_terms:
-                unsupported.setdefault(term, why)
-        if population.these_studies_only and not variable.varies_within(cohort.study).any():
+        varies = in_studies_where_it_varies(variable, cohort.study, compared).any()
+        thin = thin_terms(cohort, population, variable, treated, compared)
+        if varies and population.within_studies:
+            thin = thin_within_studies(cohort, population, variable, treated, compared) | thin
+        unsupported = {
+            term: why for term, why in thin.items() if term not in options.keep_terms
+        } | unsupported
+        if population.these_studies_only and not varies:
             unsupported |= dict.fromkeys(
                 variable.terms, "It differs only between studies, and they are too few."
             )
@@ -49,13 +54,14 @@ def unsupported_terms(
     }
     unsupported |= _copies(observed)
     complete = {term: column for term, column in observed.items() if not np.isnan(column).any()}
-    return aliased(complete, users_and_non_users(treated, population.rows)) | unsupported
+    return aliased(complete, users_and_non_users(treated, compared)) | unsupported
 
 
 def thin_terms(
     cohort: Cohort, population: Population, variable: Variable, treated: Bools, rows: Bools
-) -> Iterator[tuple[str, str]]:
+) -> dict[str, str]:
     """Terms whose level, or whose reference level, has too few observed patients among `rows` in an arm."""
+    thin: dict[str, str] = {}
     for position, term in enumerate(variable.terms, start=1):
         groups = {"recorded": ~variable.missing}
         if len(variable.levels) > 1:
@@ -67,11 +73,26 @@ def thin_terms(
         for label, group in groups.items():
             cells = users_and_non_users(treated, rows & group, f" with {variable.name} {label}")
             if lack := population.shortfall(cohort, cells, FOR_A_CELL):
-                yield term, lack
+                thin.setdefault(term, lack)
+    return thin
+
+
+def thin_within_studies(
+    cohort: Cohort, population: Population, variable: Variable, treated: Bools, rows: Bools
+) -> dict[str, str]:
+    thin = thin_terms(
+        cohort, population, variable, treated, in_studies_where_it_varies(variable, cohort.study, rows)
+    )
+    return {term: f"Counting only studies where it varies: {why}" for term, why in thin.items()}
+
+
+def in_studies_where_it_varies(variable: Variable, study: Ints, rows: Bools) -> Bools:
+    """Those of `rows` in whose study the variable's observed values differ among `rows`."""
+    return rows & replace(variable, missing=variable.missing | ~rows).varies_within(study)[study]
 
 
 def unreported_levels(
-    variables: Sequence[Variable], columns: Mapping[str, Floats], reported: Collection[str]
+    variables: Sequence[Variable], columns: Mapping[str, Floats], reported: Collection[str], rows: Bools
 ) -> dict[str, Floats]:
     """Columns for a category's unsupported levels, which would otherwise join its reference level."""
     siblings = [
@@ -80,8 +101,7 @@ def unreported_levels(
     extra = sorted(term for term in siblings if term in columns and term not in reported)
     if not extra:
         return {}
-    everyone = {"all": np.ones(len(columns[extra[0]]), dtype=bool)}
-    redundant = aliased({term: columns[term] for term in (*reported, *extra)}, everyone)
+    redundant = aliased({term: columns[term] for term in (*reported, *extra)}, {"all": rows})
     return {term: columns[term] for term in extra if term not in redundant}
 
 

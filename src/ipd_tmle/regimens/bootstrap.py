@@ -19,7 +19,7 @@ def bootstrap_grid(sets: Sequence[Cohort], options: GridOptions, replicates: ran
     Replicates take the imputed sets in turn, so their spread includes that between sets. A regimen with too
     few patients in a replicate is NaN there.
     """
-    regimens = estimable(sets[0], options.question.regimens)
+    regimens = estimable(sets[0], options.question)
     names = [regimen.name for regimen in regimens]
     listed = replace(
         options.question.regimens, compare=tuple(drug_names(sets[0], one.drugs) for one in regimens)
@@ -31,7 +31,7 @@ def bootstrap_grid(sets: Sequence[Cohort], options: GridOptions, replicates: ran
         cohort = resample(
             sets[replicate % len(sets)], generator(question.seed, "regimens", "bootstrap", replicate)
         )
-        if present := [names.index(regimen.name) for regimen in estimable(cohort, listed)]:
+        if present := [names.index(regimen.name) for regimen in estimable(cohort, question)]:
             means = estimate_grid(cohort, replace(options, question=question)).cells
             draws[row][:, present] = [means[cell].estimate for cell in cells]
     return draws

@@ -41,11 +41,11 @@ class Diagnostics:
 def diagnose(cohort: Cohort, scores: Matrix, weights: Weights) -> Diagnostics:
     variables, columns = named_covariates(cohort)
     rows = []
-    arms = zip(scores.T, weights.in_arm.T, weights.in_population.T, weights.truncated.T, strict=True)
+    arms = zip(scores.T, weights.in_arm.T, weights.stands_for.T, weights.truncated.T, strict=True)
     for score, weight, counted, truncated in arms:
         rows.append(
             (
-                standardised_difference(columns, (weight > 0) * 1.0, counted),
+                standardised_difference(columns, (weight > 0) * 1.0, (counted > 0) * 1.0),
                 standardised_difference(columns, weight, counted),
                 np.quantile(score[counted > 0], [0, 0.5, 1]),
                 effective_size(weight),

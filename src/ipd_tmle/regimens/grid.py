@@ -9,14 +9,14 @@ import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import EstimateOptions, Score
+from ipd_tmle.config.options import EstimateOptions, Question, Score
 from ipd_tmle.estimation.comparison import Comparison, compare
+from ipd_tmle.estimation.outcome import OutcomeFit, fit_outcomes
 from ipd_tmle.estimation.population import Population
-from ipd_tmle.estimation.propensity import Propensity
+from ipd_tmle.estimation.propensity import Propensity, fit_propensity
 from ipd_tmle.estimation.questions import population_of
 from ipd_tmle.estimation.regimens.data import RegimenData, regimen_data
 from ipd_tmle.estimation.regimens.regressions import Form, predict_by, predict_on_score
-from ipd_tmle.estimation.regimens.scores import fit_scores
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.regimens.diagnostics import Diagnostics, diagnose
 from ipd_tmle.regimens.options import GridOptions
@@ -50,12 +50,29 @@ def estimate_grid(completed: Cohort, options: GridOptions) -> GridEstimates:
     data = regimen_data(completed, options.question)
     if not data.regimens:
         return GridEstimates({}, {})
-    scores = {score: fit_scores(data, score) for score in options.scores}
+    scores = {score: _scores(completed, options.question, score) for score in options.scores}
     diagnostics = {
         name: diagnose(data.cohort, one, _comparison(data, one, one, options.estimate).weights)
         for name, one in scores.items()
     }
     return GridEstimates(estimate_cells(data, scores, options.truncations, options.estimate), diagnostics)
+
+
+def _scores(completed: Cohort, question: Question, score: Score) -> Matrix:
+    propensity = fit_propensity(
+        completed, replace(question, regimens=replace(question.regimens, score=score))
+    )
+    assert isinstance(propensity, Propensity)
+    return propensity.chance
+
+
+def _outcomes(data: RegimenData, form: Form, *, adjusted: bool) -> tuple[Matrix, Bools]:
+    """Within studies, the adjusted model by regimen is the default's, which borrows from all patients."""
+    if form == "regimen" and adjusted and data.question.within_studies:
+        [fit] = fit_outcomes(data.cohort, [data.question], ["mixed"]).values()
+        assert isinstance(fit, OutcomeFit)
+        return fit.predictions, np.zeros(len(data.regimens), dtype=bool)
+    return predict_by(data, form, adjusted=adjusted)
 
 
 def grid_cells(options: GridOptions) -> list[Cell]:
@@ -75,7 +92,7 @@ def estimate_cells(
     """G-computation, then IPTW, propensity score adjustment and TMLE on each score."""
     cells, outcomes = {}, {}
     for adjusted, form in product((False, True), FORMS):
-        outcomes[form] = predict_by(data, form, adjusted=adjusted)  # the adjusted ones come last, and stay
+        outcomes[form] = _outcomes(data, form, adjusted=adjusted)  # the adjusted ones come last, and stay
         cells[_g_computation(form, adjusted)] = _plug_in(data, *outcomes[form])
 
     for (score, values), truncation in product(scores.items(), truncations):
@@ -100,7 +117,7 @@ def _g_computation(form: Form, adjusted: bool) -> Cell:
 
 def _plug_in(data: RegimenData, predictions: Matrix, lasso: Bools) -> Means:
     pairs = zip(data.regimens, predictions.T, strict=True)
-    means = np.array([values[data.members(regimen)].mean() for regimen, values in pairs])
+    means = np.array([values[regimen.population].mean() for regimen, values in pairs])
     return Means(data.origin + data.width * means, lasso)
 
 
@@ -111,7 +128,8 @@ def _comparison(
     assert isinstance(population, Population)
     names = tuple(regimen.name for regimen in data.regimens)
     propensity = Propensity(population.rows, names, scores, np.ones(len(scores)))
-    return compare(data.cohort, population, propensity, predictions, data.question, options)
+    outcome = OutcomeFit(population.rows, names, predictions, data.origin, data.width)
+    return compare(data.cohort, population, propensity, outcome, data.question, options)
 
 
 def _targeted(comparison: Comparison, lasso: Bools) -> Means:

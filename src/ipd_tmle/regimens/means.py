@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ipd_tmle.estimation.fitted import FittedQuestion
-from ipd_tmle.estimation.regimens.data import regimen_data
+from ipd_tmle.estimation.regimens.published import as_published
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.regimens.diagnostics import Diagnostics, diagnose
 
@@ -23,6 +23,6 @@ def regimen_means(fitted: FittedQuestion) -> RegimenMeans:
     estimates = fitted.comparison.contrasts_of_means(
         np.vstack([identity, identity[first] - identity[second]])
     )
-    coded = regimen_data(fitted.members, fitted.question).cohort
+    coded = fitted.members if fitted.population.within_studies else as_published(fitted.members)
     diagnostics = diagnose(coded, fitted.propensity.chance, fitted.comparison.weights)
     return RegimenMeans(estimates, diagnostics, fitted.outcome.overfitted)

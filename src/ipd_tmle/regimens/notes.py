@@ -1,22 +1,43 @@
 """What a reader must know beside a regimen's estimate."""
 
+import numpy as np
+
 from ipd_tmle.cohort.design import FEWEST_STUDIES, has_few_studies
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import EstimateOptions
+from ipd_tmle.config.options import EstimateOptions, Question
 from ipd_tmle.estimation.regimens.selection import Regimen
 from ipd_tmle.regimens.diagnostics import Diagnostics
 
 THESE_STUDIES_ONLY = f"With fewer than {FEWEST_STUDIES} studies, the results describe these studies only."
 INDEPENDENT_PATIENTS = "The interval treats patients as independent, and ignores differences between studies."
 LASSO = "The outcome model overfitted, so the lasso was used."
+UNCONNECTED = (
+    "No study connects this regimen to those that are ranked, so its estimate is for other patients."
+)
 FEWEST_STUDIES_FOR_INTERVAL = 4
 WORRYING_TRUNCATION = 0.2
 WORRYING_IMBALANCE = 0.5
 
 
+def informing_studies(cohort: Cohort, regimen: Regimen) -> int:
+    """The studies that gave the regimen to patients of its population."""
+    return len(np.unique(cohort.study[regimen.users & regimen.population]))
+
+
 def has_interval(cohort: Cohort, regimen: Regimen, options: EstimateOptions) -> bool:
     independent = has_few_studies(cohort) or options.variance == "unclustered"
-    return bool(independent or regimen.given.sum() >= FEWEST_STUDIES_FOR_INTERVAL)
+    return independent or informing_studies(cohort, regimen) >= FEWEST_STUDIES_FOR_INTERVAL
+
+
+def for_whom(regimen: Regimen, question: Question, options: EstimateOptions) -> str:
+    if regimen.in_main_group and options.population == "everyone":
+        return "All patients, including those whose study never gave this regimen."
+    if not question.within_studies:
+        return "All patients in the studies that gave this regimen."
+    if (regimen.population == regimen.users).all():
+        return "Patients who took this regimen."
+    which = "one of the ranked regimens" if regimen.in_main_group else "this regimen or one connected to it"
+    return f"Patients who took {which}, in a study that gave at least two of them."
 
 
 def design_notes(cohort: Cohort, options: EstimateOptions) -> list[str]:
@@ -26,16 +47,23 @@ def design_notes(cohort: Cohort, options: EstimateOptions) -> list[str]:
     return [INDEPENDENT_PATIENTS] if options.variance == "unclustered" else []
 
 
-def support_notes(cohort: Cohort, regimen: Regimen, options: EstimateOptions) -> list[str]:
-    notes, studies = design_notes(cohort, options), int(regimen.given.sum())
+def support_notes(
+    cohort: Cohort, regimen: Regimen, question: Question, options: EstimateOptions
+) -> list[str]:
+    notes, studies = design_notes(cohort, options), informing_studies(cohort, regimen)
     if regimen.obstacle:
         return [regimen.obstacle, *(notes if has_few_studies(cohort) else ())]
     used = "Only one study" if studies == 1 else f"Only {studies} studies"
-    if not regimen.population.all():
-        notes.append(f"{used} gave this regimen, and its estimate is for the patients there.")
-    elif studies < FEWEST_STUDIES_FOR_INTERVAL and not has_few_studies(cohort):
+    if not regimen.in_main_group:
+        notes.append(
+            UNCONNECTED
+            if question.within_studies
+            else f"{used} gave this regimen, and its estimate is for the patients there."
+        )
+    if studies < FEWEST_STUDIES_FOR_INTERVAL and not has_few_studies(cohort):
+        beside = " beside another" if studies < regimen.given.sum() else ""
         lacks = "" if has_interval(cohort, regimen, options) else ", too few for a between-study interval"
-        notes.append(f"{used} gave this regimen{lacks}: its estimate may reflect where it was given.")
+        notes.append(f"{used} gave this regimen{beside}{lacks}: its estimate may reflect where it was given.")
     return notes
 
 
@@ -47,6 +75,6 @@ def overlap_notes(diagnostics: Diagnostics, position: int, options: EstimateOpti
     if (gap := diagnostics.largest_imbalance[position]) > WORRYING_IMBALANCE:
         variable = diagnostics.variables[abs(diagnostics.after[position]).argmax()]
         reasons.append(
-            f"weighted, its users differ from the cohort in {variable} by {gap:.1f} standard deviations"
+            f"weighted, its users differ from those that they stand for in {variable} by {gap:.1f} standard deviations"
         )
     return [f"The estimate leans on the outcome model: {'; '.join(reasons)}."] if reasons else []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, get_args
 
-from ipd_tmle.config.options import EstimateOptions, Question, Score, sets_used
+from ipd_tmle.config.options import EstimateOptions, Question, Score, Target, sets_used
 
 if TYPE_CHECKING:
     from ipd_tmle.config.settings import Settings
@@ -25,7 +25,10 @@ class GridOptions:
 def grid_options(settings: "Settings") -> GridOptions:
     [question] = settings.questions("regimens")
     any_score = replace(question, regimens=replace(question.regimens, score="softmax"))
-    return GridOptions(any_score, replace(settings.estimate_options(question), truncation=0.0))
+    population: Target = "overlap" if question.within_studies else "everyone"
+    return GridOptions(
+        any_score, replace(settings.estimate_options(question), truncation=0.0, population=population)
+    )
 
 
 def grid_sets(options: GridOptions, sets: int) -> int:

@@ -1,7 +1,6 @@
 """The order of the regimens, and how sure it is."""
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
 
@@ -21,16 +20,16 @@ def rank_ranges(beats: Bools) -> tuple[Ints, Ints]:
     return 1 + beats.sum(axis=0), len(beats) - beats.sum(axis=1)
 
 
-def probability_best(estimate: Floats, covariance: Matrix, df: Floats, rng: np.random.Generator) -> Floats:
+def probability_best(estimate: Floats, difference_variances: Matrix, rng: np.random.Generator) -> Floats:
     """The posterior probability that each mean is the highest.
 
     The true means are taken as normal about a common value, with a flat prior on their spread. Without that,
-    the least precise estimate would often look the likeliest to be best. Errors are normal, widened to match
-    the t intervals.
+    the least precise estimate would often look the likeliest to be best. Errors are normal, and only
+    the variances of their differences matter.
     """
     count = len(estimate)
-    widening = stdtrit(df, 0.975) / ndtri(0.975)
-    noise, axes = np.linalg.eigh(covariance * np.outer(widening, widening))
+    centring, typical = np.eye(count) - 1 / count, difference_variances.mean() or 1.0
+    noise, axes = np.linalg.eigh(typical / count - centring @ difference_variances @ centring / 2)
     noise = np.maximum(noise, 1e-10 * noise.max())
     observed, ones = estimate @ axes, axes.sum(axis=0)  # on these axes the errors are independent
 

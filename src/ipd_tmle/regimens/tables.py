@@ -1,23 +1,25 @@
-"""The default comparison's tables, pooled over the imputed sets."""
+"""The comparison's tables, pooled over the imputed sets."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
-from ipd_tmle.arrays import generator
+from ipd_tmle.arrays import Matrix, generator
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import EstimateOptions, Question
 from ipd_tmle.estimation.population import NotEstimable
 from ipd_tmle.estimation.regimens.selection import Regimen, select
 from ipd_tmle.inference.multiplicity import adjust_p_values
-from ipd_tmle.inference.pooling import Pooled, pool
-from ipd_tmle.inference.table import Row, not_estimable
+from ipd_tmle.inference.pooling import Pooled
+from ipd_tmle.inference.table import STATUS_COLUMNS, Quantity, Row, Scope, Tabulator, not_estimable
 from ipd_tmle.regimens.characteristics import characteristics
 from ipd_tmle.regimens.diagnostics import Diagnostics
 from ipd_tmle.regimens.means import RegimenMeans
-from ipd_tmle.regimens.notes import LASSO, design_notes, has_interval, overlap_notes, support_notes
+from ipd_tmle.regimens.notes import LASSO, design_notes, for_whom, has_interval, overlap_notes, support_notes
 from ipd_tmle.regimens.ranking import probability_best, rank_ranges, ranks
 
 FAMILYWISE_ERROR = 0.05
@@ -26,142 +28,188 @@ WEIGHTS = ["effective_patients", "largest_study_share", "share_truncated", "larg
 COLUMNS = {
     "regimens": [
         *("regimen", "patients", "studies", "observed", "estimate", *INTERVAL, "fmi", "share_unavailable"),
-        *(*WEIGHTS, "status", "note"),
+        *(*WEIGHTS, *STATUS_COLUMNS),
     ],
     "regimen_differences": [
-        *("first", "second", "estimate", *INTERVAL, "p_value", "p_adjusted", "significant", "status", "note")
+        *("first", "second", "estimate", *INTERVAL, "p_value", "p_adjusted", "significant", *STATUS_COLUMNS)
     ],
-    "regimen_ranking": ["regimen", "estimate", "rank", "rank_low", "rank_high", "probability_best", "note"],
+    "regimen_ranking": [
+        "regimen",
+        "estimate",
+        "rank",
+        "rank_low",
+        "rank_high",
+        "probability_best",
+        "note",
+        "population",
+    ],
     "regimen_balance": ["regimen", "variable", "before", "after"],
 }
+APART = {
+    True: "No chain of studies connects the two regimens. Only a comparison between studies is possible.",
+    False: "The two regimens were not given in the same studies.",
+}
+
+
+@dataclass(frozen=True)
+class RegimenRows:
+    """Makes the rows of one comparison of regimens."""
+
+    cohort: Cohort
+    question: Question
+    options: EstimateOptions
+    tabulator: Tabulator
+
+    def has_interval(self, regimen: Regimen) -> bool:
+        return has_interval(self.cohort, regimen, self.options)
+
+    def support(self, regimen: Regimen) -> Row:
+        return {
+            "regimen": regimen.name,
+            "patients": int(regimen.users.sum()),
+            "studies": int(regimen.given.sum()),
+            "share_unavailable": float(np.mean(~regimen.available[self.cohort.study])),
+            "status": "ok" if regimen.estimable else "not_estimable",
+            "note": " ".join(support_notes(self.cohort, regimen, self.question, self.options)),
+        }
+
+    def mean(self, regimen: Regimen, pooled: Pooled, position: int, notes: Sequence[str]) -> Row:
+        """Under either method, a probability's interval stops at 0 and 1."""
+        row = self._row([regimen], pooled, position, "mean", notes)
+        if self.tabulator.is_risk and "ci_low" in row:
+            row |= {"ci_low": max(row["ci_low"], 0.0), "ci_high": min(row["ci_high"], 1.0)}
+        return row
+
+    def difference(self, first: Regimen, second: Regimen, pooled: Pooled, position: int) -> Row:
+        notes = design_notes(self.cohort, self.options)
+        if (first.population != second.population).any():
+            return not_estimable(APART[self.question.within_studies], notes)
+        if not (self.has_interval(first) and self.has_interval(second)):
+            notes.append("Too few studies gave one of the two for a between-study interval.")
+        return self._row([first, second], pooled, position, "difference", notes)
+
+    def _row(
+        self,
+        regimens: Sequence[Regimen],
+        pooled: Pooled,
+        position: int,
+        quantity: Quantity,
+        notes: Sequence[str],
+    ) -> Row:
+        scope = Scope(self.cohort.studies, for_whom(regimens[0], self.question, self.options), tuple(notes))
+        if all(map(self.has_interval, regimens)):
+            return self.tabulator.row(pooled, position, quantity, scope)
+        estimate = self.tabulator.clipped(pooled.estimate[position], quantity)
+        return {"estimate": estimate, "status": "ok", "note": " ".join(notes), "population": scope.population}
 
 
 def support_table(cohort: Cohort, question: Question, options: EstimateOptions) -> pd.DataFrame:
     """The regimens to be compared, and what will be estimable."""
-    return pd.DataFrame([_support(cohort, regimen, options) for regimen in select(cohort, question.regimens)])
+    rows = RegimenRows(cohort, question, options, Tabulator.of(cohort, question))
+    return pd.DataFrame([rows.support(regimen) for regimen in select(cohort, question)])
 
 
 def regimen_tables(
     cohort: Cohort, question: Question, options: EstimateOptions, sets: Sequence[RegimenMeans | NotEstimable]
 ) -> dict[str, pd.DataFrame]:
-    listed = select(cohort, question.regimens)
+    rows, listed = (
+        RegimenRows(cohort, question, options, Tabulator.of(cohort, question)),
+        select(cohort, question),
+    )
     regimens = [regimen for regimen in listed if regimen.estimable]
-    means = {regimen.name: _support(cohort, regimen, options) for regimen in listed}
+    means = {regimen.name: rows.support(regimen) for regimen in listed}
     pairs = {
-        (first.name, second.name): {"first": first.name, "second": second.name, "significant": False}
-        | not_estimable("One of the two regimens is not estimable.")
-        for first, second in combinations(listed, 2)
+        (a.name, b.name): not_estimable("One of the two regimens is not estimable.")
+        for a, b in combinations(listed, 2)
     }
     ranking: list[Row] = []
     balance: list[Row] = []
     if fits := [one for one in sets if isinstance(one, RegimenMeans)]:
-        intervals = [has_interval(cohort, regimen, options) for regimen in regimens]
-        pooled = pool([one.estimates for one in fits])
+        [pooled] = rows.tabulator.pooled({question: [one.estimates for one in fits]}).values()
         diagnostics = Diagnostics.mean([one.diagnostics for one in fits])
         for k, regimen in enumerate(regimens):
-            notes = support_notes(cohort, regimen, options)
-            notes += overlap_notes(diagnostics, k, options)
+            notes = support_notes(cohort, regimen, question, options) + overlap_notes(diagnostics, k, options)
             notes += [LASSO] if any(regimen.name in one.overfitted for one in fits) else []
-            means[regimen.name] |= mean_row(cohort, pooled, k, interval=intervals[k]) | {
+            means[regimen.name] |= rows.mean(regimen, pooled, k, notes) | {
                 **{name: getattr(diagnostics, name)[k] for name in WEIGHTS},
                 "observed": cohort.outcome[regimen.users].mean(),
-                "note": " ".join(notes),
             }
+            gaps = zip(diagnostics.variables, diagnostics.before[k], diagnostics.after[k], strict=True)
             balance += [
-                {"regimen": regimen.name, "variable": variable, "before": before, "after": after}
-                for variable, before, after in zip(
-                    diagnostics.variables, diagnostics.before[k], diagnostics.after[k], strict=True
-                )
+                {"regimen": regimen.name, "variable": name, "before": before, "after": after}
+                for name, before, after in gaps
             ]
-        differences = _differences(regimens, intervals, pooled, design_notes(cohort, options))
-        pairs |= differences
+        for position, (first, second) in enumerate(combinations(regimens, 2), start=len(regimens)):
+            pairs[first.name, second.name] = rows.difference(first, second, pooled, position)
+    differences = _with_holm(pairs)
+    if fits:
         ranking = _ranking(
-            regimens, intervals, pooled, differences, design_notes(cohort, options), question.seed
+            rows, regimens, means, differences, _variances_of_differences(pooled, len(regimens))
         )
-    rows = (means.values(), pairs.values(), ranking, balance)
+    contents = (means.values(), differences.values(), ranking, balance)
     tables = {
         name: pd.DataFrame(list(content), columns=columns)
-        for (name, columns), content in zip(COLUMNS.items(), rows, strict=True)
+        for (name, columns), content in zip(COLUMNS.items(), contents, strict=True)
     }
     return tables | {"regimen_characteristics": characteristics(cohort, listed)}
 
 
-def mean_row(cohort: Cohort, pooled: Pooled, position: int, *, interval: bool) -> Row:
-    row = _numbers(pooled, position, interval=interval)
-    return row | possible_range(cohort, row["ci_low"], row["ci_high"]) if interval else row
-
-
-def possible_range(cohort: Cohort, low: float, high: float) -> Row:
-    """A probability's interval stops at 0 and 1."""
-    if cohort.continuous_outcome:
-        return {"ci_low": low, "ci_high": high}
-    return {"ci_low": max(low, 0.0), "ci_high": min(high, 1.0)}
-
-
-def _numbers(pooled: Pooled, position: int, *, interval: bool) -> Row:
-    names = ("estimate", *INTERVAL, "p_value", "fmi") if interval else ("estimate",)
-    return {name: getattr(pooled, name)[position] for name in names}
-
-
-def _support(cohort: Cohort, regimen: Regimen, options: EstimateOptions) -> Row:
+def _with_holm(pairs: dict[tuple[str, str], Row]) -> dict[tuple[str, str], Row]:
+    """Holm's adjustment over the pairs that have an interval."""
+    adjusted = adjust_p_values(np.array([row.get("p_value", np.nan) for row in pairs.values()]), "holm")
     return {
-        "regimen": regimen.name,
-        "patients": int(regimen.users.sum()),
-        "studies": int(regimen.given.sum()),
-        "share_unavailable": float(np.mean(~regimen.available[cohort.study])),
-        "status": "ok" if regimen.estimable else "not_estimable",
-        "note": " ".join(support_notes(cohort, regimen, options)),
+        (first, second): row
+        | {
+            "first": first,
+            "second": second,
+            "p_adjusted": p_value,
+            "significant": bool(p_value <= FAMILYWISE_ERROR),
+        }
+        for ((first, second), row), p_value in zip(pairs.items(), adjusted, strict=True)
     }
 
 
-def _differences(
-    regimens: Sequence[Regimen], intervals: Sequence[bool], pooled: Pooled, notes: list[str]
-) -> dict[tuple[str, str], Row]:
-    """First less second, with Holm's adjustment over the pairs that have an interval."""
-    rows = {}
-    for position, (a, b) in enumerate(combinations(range(len(regimens)), 2), start=len(regimens)):
-        first, second = regimens[a], regimens[b]
-        if (first.population != second.population).any():
-            row = not_estimable("The two regimens were not given in the same studies.", notes)
-        else:
-            interval = intervals[a] and intervals[b]
-            why = [] if interval else ["Too few studies gave one of the two for a between-study interval."]
-            row = _numbers(pooled, position, interval=interval) | {
-                "status": "ok",
-                "note": " ".join(notes + why),
-            }
-        rows[first.name, second.name] = {"first": first.name, "second": second.name} | row
-    adjusted = adjust_p_values(np.array([row.get("p_value", np.nan) for row in rows.values()]), "holm")
-    for row, p_value in zip(rows.values(), adjusted, strict=True):
-        row |= {"p_adjusted": p_value, "significant": bool(p_value <= FAMILYWISE_ERROR)}
-    return rows
+def _variances_of_differences(pooled: Pooled, count: int) -> Matrix:
+    """The variance of each difference, widened to match its t interval. Shape: (R, R)."""
+    variances = np.zeros((count, count))
+    variances[np.triu_indices(count, 1)] = (pooled.margin[count:] / ndtri(0.975)) ** 2
+    return variances + variances.T
 
 
 def _ranking(
+    rows: RegimenRows,
     regimens: Sequence[Regimen],
-    intervals: Sequence[bool],
-    pooled: Pooled,
+    means: dict[str, Row],
     differences: dict[tuple[str, str], Row],
-    notes: list[str],
-    seed: int,
+    variances: Matrix,
 ) -> list[Row]:
-    """Regimens are ranked if they have an interval and their means are over the whole cohort."""
-    ranked = [k for k, one in enumerate(regimens) if intervals[k] and one.population.all()]
-    why = " ".join([*notes, "Too few studies gave this regimen to rank it."])
-    unranked = [
-        {"regimen": one.name, "estimate": pooled.estimate[k], "note": why}
-        for k, one in enumerate(regimens)
-        if k not in ranked
-    ]
-    if not ranked:
-        return unranked
-    names, estimate = [regimens[k].name for k in ranked], pooled.estimate[ranked]
-    beats = np.zeros((len(ranked), len(ranked)), dtype=bool)
-    for a, b in combinations(range(len(ranked)), 2):
-        winner, loser = (a, b) if estimate[a] > estimate[b] else (b, a)
-        beats[winner, loser] = differences[names[a], names[b]]["significant"]
-    covariance = pooled.covariance[np.ix_(ranked, ranked)]
-    best = probability_best(estimate, covariance, pooled.df[ranked], generator(seed, "regimens", "ranking"))
-    columns = (names, estimate, ranks(estimate), *rank_ranges(beats), best, [" ".join(notes)] * len(names))
-    rows = [dict(zip(COLUMNS["regimen_ranking"], row, strict=True)) for row in zip(*columns, strict=True)]
-    return sorted(rows, key=lambda row: row["rank"]) + unranked
+    """Regimens are ranked if they have an interval and their means are over the main group's patients."""
+    ranked = [k for k, one in enumerate(regimens) if one.in_main_group and "ci_low" in means[one.name]]
+    notes = design_notes(rows.cohort, rows.options)
+    table = {
+        one.name: {name: means[one.name].get(name) for name in ("regimen", "estimate", "population")}
+        for one in regimens
+    }
+    for regimen in regimens:
+        apart = rows.question.within_studies and not regimen.in_main_group
+        why = (
+            "No study connects this regimen to those that are ranked."
+            if apart
+            else "Too few studies gave this regimen to rank it."
+        )
+        table[regimen.name]["note"] = " ".join([*notes, why])
+    if ranked:
+        names = [regimens[k].name for k in ranked]
+        estimate = np.array([means[name]["estimate"] for name in names])
+        beats = np.zeros((len(ranked), len(ranked)), dtype=bool)
+        for a, b in combinations(range(len(ranked)), 2):
+            winner, loser = (a, b) if estimate[a] > estimate[b] else (b, a)
+            beats[winner, loser] = differences[names[a], names[b]]["significant"]
+        best = probability_best(
+            estimate, variances[np.ix_(ranked, ranked)], generator(rows.question.seed, "regimens", "ranking")
+        )
+        for name, *values in zip(names, ranks(estimate), *rank_ranges(beats), best, strict=True):
+            table[name] |= dict(zip(COLUMNS["regimen_ranking"][2:6], values, strict=True)) | {
+                "note": " ".join(notes)
+            }
+    return sorted(table.values(), key=lambda row: row.get("rank") or np.inf)

@@ -16,7 +16,7 @@ IN_OUTCOME_UNITS = ["estimate", "std_error", "ci_low", "ci_high"]
 COLUMNS = [
     *("variant", "description", "drug", "term", "estimate", "std_error", "df", "ci_low", "ci_high"),
     *("p_value", "p_adjusted", "significant", "finding", "survives", "verdict", "shift"),
-    *("e_value", "e_value_ci", "status", "note"),
+    *("e_value", "e_value_ci", "status", "note", "population"),
 ]
 
 

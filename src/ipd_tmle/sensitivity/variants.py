@@ -8,8 +8,12 @@ from ipd_tmle.arrays import Bools
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.settings import Settings
 
-# Hardly any truncation, and the customary amount. The default bound usually lies between them.
+# Hardly any truncation, and the customary amount.
 BOUNDS = (0.001, 0.025)
+POPULATIONS = {
+    "everyone": "All patients, as in the paper",
+    "overlap": "Patients who could have had either treatment",
+}
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,18 @@ class Variant:
 
 def variants(cohort: Cohort, settings: Settings) -> list[Variant]:
     """The main analysis, then each departure from it."""
+    everyone = settings.model_copy(update={"population": "everyone"})
     return [
         Variant("main", "Main analysis", settings),
         *_other_methods(settings),
         _subset("complete_cases", "Complete cases", cohort, settings, _complete(cohort)),
         _without_largest(cohort, settings),
-        Variant("where_available", "Only studies that had the drug", settings, only_where_available=True),
+        Variant(
+            "where_available",
+            "All patients of the studies that had the drug",
+            everyone,
+            only_where_available=True,
+        ),
         *(
             Variant(f"outcome_{name}", f"Outcome: {name}", settings.model_copy(update={"outcome": outcome}))
             for name, outcome in settings.other_outcomes.items()
@@ -43,6 +53,7 @@ def _other_methods(settings: Settings) -> list[Variant]:
 
     estimator, estimator_label = ("aiptw", "A-IPTW") if settings.estimator == "tmle" else ("tmle", "TMLE")
     method = "published" if settings.method == "calibrated" else "calibrated"
+    other = "everyone" if settings.target == "overlap" else "overlap"
     imputer, imputer_label = (
         ("forest", "random forests") if settings.imputer == "chained" else ("chained", "chained regressions")
     )
@@ -53,7 +64,19 @@ def _other_methods(settings: Settings) -> list[Variant]:
             if bound != settings.propensity_bound
         ),
         changed(estimator, estimator_label, estimator=estimator),
-        changed(method, f"The {method} method", method=method, variance=None, propensity_bound=None),
+        changed(
+            method,
+            f"The {method} method",
+            method=method,
+            variance=None,
+            propensity_bound=None,
+            population=None,
+        ),
+        *(
+            [changed(f"population_{other}", POPULATIONS[other], population=other)]
+            if settings.method == "calibrated"
+            else []
+        ),
         changed(f"imputer_{imputer}", f"Imputation by {imputer_label}", imputer=imputer),
     ]
 

@@ -51,7 +51,7 @@ class RedrawOptions:
             "calibration_replicates",
             "simulation_replicates",
         }
-        cheaper = {"imputations": 3, "learners": ("ridge",)}
+        cheaper = {"imputations": 3, "learners": ("mixed" if settings.method == "calibrated" else "ridge",)}
         labels = {"__all__": {"label"}}
         left_out: dict[str, Any] = dict.fromkeys(unrelated, True)
         left_out |= dict.fromkeys(("drugs", "covariates", "study_covariates"), labels)

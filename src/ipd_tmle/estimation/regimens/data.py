@@ -1,13 +1,14 @@
-"""One imputed set, laid out for the models of who gets each regimen and of the outcome."""
+"""One imputed set, laid out for the paper's models of who gets each regimen and of the outcome."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix
+from ipd_tmle.arrays import Floats, Matrix
 from ipd_tmle.cohort.design import adjustment_set, has_few_studies, unit_outcome, variable_columns
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import Question
+from ipd_tmle.estimation.calibrated.outcome import study_effects
 from ipd_tmle.estimation.regimens.published import as_published
 from ipd_tmle.estimation.regimens.selection import Regimen, estimable
 
@@ -22,28 +23,18 @@ class RegimenData:
     width: float
     x: Matrix  # the confounders, standardised; availability is not among them
 
-    @property
-    def few_studies(self) -> bool:
-        return has_few_studies(self.cohort)
-
-    @property
-    def models_availability(self) -> bool:
-        return self.question.method == "calibrated" and not self.few_studies
-
-    def members(self, regimen: Regimen) -> Bools:
-        """The patients whom the regimen's mean is over."""
-        return regimen.population[self.cohort.study]
-
 
 def regimen_data(completed: Cohort, question: Question) -> RegimenData:
-    return lay_out(as_published(completed) if question.method == "published" else completed, question)
+    return lay_out(completed if question.within_studies else as_published(completed), question)
 
 
 def lay_out(cohort: Cohort, question: Question) -> RegimenData:
     """Take the covariates as they are coded."""
     x = adjustment_set(cohort, use_of=(), availability_of=(), study_intercepts=has_few_studies(cohort))
+    if question.within_studies:
+        x = x.with_column("study effect", study_effects(cohort))
     return RegimenData(
-        cohort, question, estimable(cohort, question.regimens), *unit_outcome(cohort), standardise(x.columns)
+        cohort, question, estimable(cohort, question), *unit_outcome(cohort), standardise(x.columns)
     )
 
 
@@ -51,12 +42,6 @@ def standardise(x: Matrix) -> Matrix:
     """Give each column mean 0 and variance 1; a constant one becomes 0."""
     spread = x.std(axis=0)
     return (x - x.mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
-
-
-def patient_columns(cohort: Cohort) -> Matrix:
-    """The patient covariates and known resistance, standardised."""
-    resistant = [values == 1 for values in cohort.resistance.values()]
-    return standardise(np.column_stack([variable_columns(cohort, cohort.covariates), *resistant]))
 
 
 def named_covariates(cohort: Cohort) -> tuple[tuple[str, ...], Matrix]:

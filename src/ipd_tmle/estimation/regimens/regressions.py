@@ -7,7 +7,6 @@ import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats, Matrix, generator
 from ipd_tmle.estimation.regimens.data import RegimenData
-from ipd_tmle.estimation.regimens.outcome import predict_outcomes
 from ipd_tmle.estimation.regimens.selection import Regimen
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.glm import LOGISTIC
@@ -20,13 +19,7 @@ CERTAINTY = 1e-6
 
 
 def predict_by(data: RegimenData, form: Form, *, adjusted: bool) -> tuple[Matrix, Bools]:
-    """Everyone's expected outcome under each regimen (n, R), and which regimens needed the lasso (R,).
-
-    Fitted to one regimen's patients alone, study-level slopes rest on a handful of studies, and no interval
-    shows it. So when calibrated, the adjusted model by regimen is the one that borrows from all patients.
-    """
-    if form == "regimen" and adjusted and data.question.method == "calibrated":
-        return predict_outcomes(data), np.zeros(len(data.regimens), dtype=bool)
+    """Everyone's expected outcome under each regimen (n, R), and which regimens needed the lasso (R,)."""
     x = data.x if adjusted else data.x[:, :0]
     outcome, seed = data.outcome, data.question.seed
     if form == "regimen":
@@ -44,7 +37,7 @@ def predict_on_score(data: RegimenData, regimen: Regimen, score: Floats, form: F
         taken, given = regimen.users[:, None], np.ones((1, 1), dtype=bool)
     else:
         taken, given = data.cohort.taken, regimen.drugs[None]
-    rows, x = data.members(regimen), score[:, None]
+    rows, x = regimen.population, score[:, None]
     predictions, lasso = _regress(
         _beside(x, taken)[rows], data.outcome[rows], [_beside(x, given)], data.question.seed
     )

@@ -1,13 +1,14 @@
 """Which regimens are compared, and what the data can say of each. It needs no imputation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Ints
 from ipd_tmle.cohort.design import has_few_studies
 from ipd_tmle.cohort.model import Cohort
-from ipd_tmle.config.options import RegimenOptions
+from ipd_tmle.config.options import Question
+from ipd_tmle.inference.network import connected
 
 FEWEST_PATIENTS = 10
 
@@ -19,7 +20,8 @@ class Regimen:
     users: Bools  # (n,) took these drugs and no others
     given: Bools  # (J,) the study has a user
     available: Bools  # (J,) the study has all its drugs
-    population: Bools  # (J,) the studies whose patients its mean is over
+    population: Bools  # (n,) the patients whom its mean is over; only regimens with the same are compared
+    in_main_group: bool  # it is among the regimens that are ranked
     obstacle: str | None  # why it is not estimable
 
     @property
@@ -27,17 +29,41 @@ class Regimen:
         return self.obstacle is None
 
 
-def select(cohort: Cohort, options: RegimenOptions) -> tuple[Regimen, ...]:
+def select(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
     """The regimens that the user lists, in their order, or else the commonest."""
+    options = question.regimens
     if options.compare is None:
         patterns = _commonest(cohort, options.top)
     else:
         patterns = np.array([[drug in listed for drug in cohort.drugs] for listed in options.compare])
-    return tuple(_regimen(cohort, drugs) for drugs in patterns)
+    regimens = [_regimen(cohort, drugs) for drugs in patterns]
+    return _in_networks(cohort, regimens) if question.within_studies else tuple(regimens)
 
 
-def estimable(cohort: Cohort, options: RegimenOptions) -> tuple[Regimen, ...]:
-    return tuple(regimen for regimen in select(cohort, options) if regimen.estimable)
+def estimable(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
+    return tuple(regimen for regimen in select(cohort, question) if regimen.estimable)
+
+
+def _in_networks(cohort: Cohort, regimens: list[Regimen]) -> tuple[Regimen, ...]:
+    """Group the regimens that shared studies connect. The group with the most patients is the one that is ranked.
+
+    A group's population is the patients who took one of its regimens, in a study that gave at least two of them.
+    """
+    given = np.array([regimen.given & regimen.estimable for regimen in regimens]).T
+    users, comparing = np.array([regimen.users for regimen in regimens]).T, given.sum(axis=1) > 1
+    groups = connected(given)
+    populations = [
+        users[:, group].any(axis=1) & (comparing[cohort.study] | (group.sum() == 1)) for group in groups
+    ]
+    sizes = [
+        (one.estimable, group.sum() > 1, patients.sum())
+        for one, group, patients in zip(regimens, groups, populations, strict=True)
+    ]
+    main = groups[sizes.index(max(sizes))]
+    return tuple(
+        replace(regimen, population=patients, in_main_group=bool(ranked))
+        for regimen, patients, ranked in zip(regimens, populations, main, strict=True)
+    )
 
 
 def drug_names(cohort: Cohort, drugs: Bools) -> tuple[str, ...]:
@@ -60,14 +86,15 @@ def _commonest(cohort: Cohort, top: int) -> Bools:
 def _regimen(cohort: Cohort, drugs: Bools) -> Regimen:
     users = (cohort.taken == drugs).all(axis=1)
     given = np.bincount(cohort.study[users], minlength=len(cohort.studies)) > 0
-    few = has_few_studies(cohort)
+    population = given[cohort.study] | (not has_few_studies(cohort))
     return Regimen(
         name="+".join(drug_names(cohort, drugs)) or "none",
         drugs=drugs,
         users=users,
         given=given,
         available=np.asarray(cohort.available[:, drugs].all(axis=1)),
-        population=given if few else np.ones_like(given),
+        population=population,
+        in_main_group=bool(population.all()),
         obstacle=_obstacle(cohort, users),
     )
 

@@ -4,40 +4,44 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ipd_tmle.estimation.comparison import Contrast, compare
+from ipd_tmle.estimation.comparison import Comparison, Contrast
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.population import NotEstimable
-from ipd_tmle.modification.effects import modifiers_of
+from ipd_tmle.inference.table import Scope
 from ipd_tmle.modification.further.studies import study_effects
 from ipd_tmle.modification.further.subgroups import Subgroups, subgroups
 from ipd_tmle.modification.further.within import WithinStudy, within_study
-from ipd_tmle.modification.support import modifier_variables
 
 
 @dataclass(frozen=True)
 class FurtherAnswers:
-    notes: tuple[str, ...]
-    studies: tuple[str, ...]
+    scope: Scope
     within: WithinStudy | NotEstimable
     subgroups: Subgroups
     by_study: dict[str, Contrast | NotEstimable]
 
 
 def further_answers(fitted: FittedQuestion) -> FurtherAnswers:
-    members, population, propensity = fitted.members, fitted.population, fitted.propensity
-    names = [name for name in fitted.options.modifiers if name not in population.barred]
-    variables = modifier_variables(members, names)
-    use = propensity.chance[:, 0] / propensity.availability
-    where_available = replace(
-        propensity, chance=np.column_stack([use, 1 - use]), availability=np.ones_like(use)
+    local = _study_by_study(fitted)
+    by_study = study_effects(fitted.members, local, fitted.members.takes(fitted.question.drug))
+    return FurtherAnswers(fitted.scope, within_study(fitted, local), subgroups(fitted), by_study)
+
+
+def _study_by_study(fitted: FittedQuestion) -> Comparison:
+    """Weights under which each study's users and non-users stand for the same patients of that study.
+
+    The paper's weights get there by dropping availability, and by scaling each arm to the size of each study.
+    """
+    if fitted.population.within_studies:
+        return fitted.for_population("overlap").comparison
+    use, study = fitted.propensity.chance[:, 0] / fitted.propensity.availability, fitted.members.study
+    propensity = replace(
+        fitted.propensity, chance=np.column_stack([use, 1 - use]), availability=np.ones_like(use)
     )
-    local = compare(
-        members, population, where_available, fitted.outcome.predictions, fitted.question, fitted.options
+    comparison = replace(fitted, propensity=propensity).comparison
+    scales = (np.bincount(study) / np.bincount(study, arm.weight).clip(1e-12) for arm in comparison.arms)
+    arms = (
+        replace(arm, weight=arm.weight * scale[study])
+        for arm, scale in zip(comparison.arms, scales, strict=True)
     )
-    return FurtherAnswers(
-        notes=population.notes,
-        studies=members.studies,
-        within=within_study(fitted, modifiers_of(fitted), local, variables),
-        subgroups=subgroups(fitted, variables),
-        by_study=study_effects(members, local, members.takes(fitted.question.drug)),
-    )
+    return replace(comparison, arms=tuple(arms))

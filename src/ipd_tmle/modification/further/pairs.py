@@ -6,6 +6,7 @@ import numpy as np
 
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.questions import PAIR_CELLS
+from ipd_tmle.inference.table import Scope
 from ipd_tmle.inference.variance import Estimates
 
 QUANTITIES = (*PAIR_CELLS, "interaction")
@@ -15,10 +16,9 @@ CONTRASTS = np.vstack([np.eye(4), [1, -1, -1, 1]])
 @dataclass(frozen=True)
 class PairEffects:
     estimates: Estimates  # one for each of QUANTITIES
-    studies: tuple[str, ...]
-    notes: tuple[str, ...]
+    scope: Scope
 
 
 def pair_effects(fitted: FittedQuestion) -> PairEffects:
     estimates = fitted.comparison.contrasts_of_means(CONTRASTS)
-    return PairEffects(estimates, fitted.members.studies, fitted.population.notes)
+    return PairEffects(estimates, fitted.scope)

@@ -14,14 +14,13 @@ def study_effects(members: Cohort, local: Comparison, treated: Bools) -> dict[st
     """Each study is targeted by itself, from the fits to all studies."""
     sizes = members.study_sizes
     users = group_sums(treated * 1.0, members.study, len(sizes))
-    local = local.within_studies(np.ones(len(sizes), dtype=bool))
     effects: dict[str, Contrast | NotEstimable] = {}
     for study, stop, size, smaller_arm in zip(
         members.studies, sizes.cumsum(), sizes, np.minimum(users, sizes - users), strict=True
     ):
         if smaller_arm >= FEWEST_IN_AN_ARM:
-            comparison, everyone = local.in_one_study(slice(stop - size, stop)), np.ones((size, 1))
-            effects[study] = comparison.means(comparison.target(everyone), everyone)
+            comparison = local.in_one_study(slice(stop - size, stop))
+            effects[study] = comparison.contrast(*comparison.means())
         elif smaller_arm:
             effects[study] = NotEstimable(
                 f"It has fewer than {FEWEST_IN_AN_ARM} users, or fewer than that of non-users."

@@ -1,6 +1,5 @@
 """How large is the effect in my patients? Average effects by level of a modifier, and by resistance."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,8 @@ from ipd_tmle.cohort.model import Cohort, Variable
 from ipd_tmle.estimation.comparison import Contrast
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.population import FOR_AN_ARM, users_and_non_users
-from ipd_tmle.modification.support import aliased
+from ipd_tmle.inference.targeting import project
+from ipd_tmle.modification.support import aliased, modifier_variables
 
 RESISTANCE, RESISTANT = "resistance", "resistant"
 
@@ -22,15 +22,16 @@ class Subgroups:
     effects: Contrast | None  # for the rest, in order
 
 
-def subgroups(fitted: FittedQuestion, variables: Sequence[Variable]) -> Subgroups:
+def subgroups(fitted: FittedQuestion) -> Subgroups:
     """One tilt on every supported subgroup's indicator targets all of their means at once."""
     members, drug = fitted.members, fitted.question.drug
-    treated = members.takes(drug)
+    treated, barred = members.takes(drug), fitted.population.barred
+    variables = modifier_variables(members, [name for name in fitted.options.modifiers if name not in barred])
     levels: dict[Level, str | None] = {}
     groups = []
     for variable in (*variables, *_resistance(members, drug)):
         for position, level in enumerate(variable.levels):
-            cells = users_and_non_users(treated, variable.at(position), " in this group")
+            cells = users_and_non_users(treated, variable.at(position) & fitted.compared, " in this group")
             why = fitted.population.shortfall(members, cells, FOR_AN_ARM)
             levels[variable.name, level] = why
             if why is None:
@@ -40,10 +41,11 @@ def subgroups(fitted: FittedQuestion, variables: Sequence[Variable]) -> Subgroup
 
     names = [repr(level) for level, why in levels.items() if why is None]
     indicators = dict(sorted(zip(names, groups, strict=True), key=lambda item: item[0]))
-    redundant = aliased(indicators, users_and_non_users(treated, np.ones_like(treated)))
+    redundant = aliased(indicators, users_and_non_users(treated, fitted.compared))
     basis = [np.ones(len(treated)), *(column for name, column in indicators.items() if name not in redundant)]
     targeted = fitted.comparison.target(np.array(basis).T)
-    return Subgroups(levels, fitted.comparison.means(targeted, np.array(groups).T))
+    means = (project(arm, np.array(groups).T, separately=True) for arm in targeted)
+    return Subgroups(levels, fitted.comparison.contrast(*means))
 
 
 def _resistance(members: Cohort, drug: str) -> list[Variable]:

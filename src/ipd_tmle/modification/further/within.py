@@ -1,76 +1,59 @@
-"""Is it the patient or the study? Effect modification from contrasts within studies alone."""
+"""Is it the patient or the study? Each modifier's coefficient within studies, against that over all patients."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ipd_tmle.arrays import Bools, group_sums
-from ipd_tmle.cohort.model import Cohort, Variable
+from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.estimation.comparison import Comparison
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.population import FOR_AN_ARM, NotEstimable, users_and_non_users
 from ipd_tmle.inference.linearised import stack
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.inference.weights import BOUND_SHARE
-from ipd_tmle.modification.effects import Modifiers, targeted_effects
-from ipd_tmle.modification.support import INTERCEPT, aliased, thin_terms, unreported_levels
-
-NOT_VARYING = "Within studies it is constant, or the other modifiers determine it."
+from ipd_tmle.modification.effects import Coefficients, coefficients_of, project_effect
+from ipd_tmle.modification.modifiers import centred_within_studies, modifiers_of
+from ipd_tmle.modification.support import modifier_variables, thin_within_studies
 
 
 @dataclass(frozen=True)
 class WithinStudy:
-    terms: tuple[str, ...]  # the intercept first
-    coefficients: Estimates
-    difference: Estimates  # within-study minus pooled; for the intercept, minus the average effect
-    unsupported: dict[str, str]
+    coefficients: Coefficients  # the intercept is the average effect within studies
+    difference: Estimates  # each of them less the same over all patients, for which studies' means count too
 
 
-def within_study(
-    fitted: FittedQuestion, modifiers: Modifiers, local: Comparison, variables: Sequence[Variable]
-) -> WithinStudy | NotEstimable:
-    """Target and project on modifiers centred within study, or say why that cannot be done.
+def within_study(fitted: FittedQuestion, local: Comparison) -> WithinStudy | NotEstimable:
+    """`local` is weighted to compare the patients of a study with each other.
 
-    Studies that cannot compare users with non-users stay in the arrays with no weight, so that one jackknife
-    serves the difference from the pooled estimate. `local` is weighted for studies that have the drug.
+    Studies that cannot do that stay in the arrays with no weight, so that one jackknife serves the difference.
     """
-    members, chosen = fitted.members, fitted.population
-    treated = members.takes(fitted.question.drug)
-    comparing = _compares(members, treated)
-    eligible = comparing[members.study]
-    if lack := chosen.shortfall(
-        members, users_and_non_users(treated, eligible, " in studies that compare both"), FOR_AN_ARM
-    ):
-        return NotEstimable(lack, chosen.notes)
+    members, modifiers, compared = fitted.members, modifiers_of(fitted), fitted.compared
+    treated, supported = members.takes(fitted.question.drug), modifiers
+    if fitted.population.within_studies:
+        local = fitted.comparison
+    else:
+        compared = _compares(members, treated)[members.study]
+        arms = users_and_non_users(treated, compared, " in studies that compare both")
+        if lack := fitted.population.shortfall(members, arms, FOR_AN_ARM):
+            return NotEstimable(lack, fitted.population.notes)
+        variables = modifier_variables(members, fitted.options.modifiers)
+        thin = (thin_within_studies(members, fitted.population, one, treated, compared) for one in variables)
+        supported = modifiers.without({term: why for reasons in thin for term, why in reasons.items()})
+        local = replace(
+            local,
+            arms=tuple(
+                replace(arm, weight=arm.weight * compared, counted=compared * 1.0) for arm in local.arms
+            ),
+        )
 
-    columns, centred = modifiers.reported | modifiers.unreported, {}
-    unsupported: dict[str, str] = {}
-    for variable in variables:
-        informative = eligible & variable.varies_within(members.study)[members.study]
-        for term, why in thin_terms(members, chosen, variable, treated, informative):
-            unsupported.setdefault(term, f"Counting only studies where it varies: {why}")
-        for term in columns.keys() & variable.terms:
-            means = group_sums(columns[term], members.study, len(members.studies)) / members.study_sizes
-            centred[term] = (columns[term] - means[members.study]) * informative
-    terms = [term for term in modifiers.reported if term not in unsupported]
-    redundant = aliased(
-        {term: centred[term] for term in sorted(terms)}, users_and_non_users(treated, eligible)
-    )
-    terms = [term for term in terms if term not in redundant]
-    unreported = unreported_levels(variables, centred, terms)
-
-    design = np.array([eligible * 1.0, *(centred[term] for term in terms), *unreported.values()]).T
-    within = local.within_studies(comparing).coefficients(design).take(range(1 + len(terms)))
-    coefficients, (with_drug, without), _ = targeted_effects(fitted.comparison, modifiers)
-    positions = [1 + list(modifiers.reported).index(term) for term in terms]
-    pooled = stack([with_drug - without, coefficients.take(positions)])
-    slopes = np.arange(1 + len(terms)) > 0
+    centred = centred_within_studies(supported, fitted, local.arms[0].counted, compared)
+    within, pooled = project_effect(local, centred).coefficients, project_effect(fitted.comparison, modifiers)
+    positions = [1 + list(modifiers.reported).index(term) for term in centred.reported]
+    gap = within - stack([pooled.means[0] - pooled.means[1], pooled.coefficients.take(positions)])
     return WithinStudy(
-        (INTERCEPT, *terms),
-        local.estimates(within, slopes=slopes),
-        local.estimates(within - pooled, slopes=slopes),
-        unsupported | dict.fromkeys(redundant, NOT_VARYING) | modifiers.unsupported,
+        coefficients_of(local, centred, within),
+        local.estimates(gap, slopes=centred.slopes, across_studies=True),
     )
 
 
@@ -79,4 +62,4 @@ def _compares(members: Cohort, treated: Bools) -> Bools:
     users = group_sums(treated * 1.0, members.study, len(members.studies))
     both = (users > 0) & (users < members.study_sizes)
     usual, share = users @ both / (members.study_sizes @ both or 1), users / members.study_sizes
-    return both & (share >= BOUND_SHARE * usual) & (1 - share >= BOUND_SHARE * (1 - usual))
+    return np.asarray(both & (share >= BOUND_SHARE * usual) & (1 - share >= BOUND_SHARE * (1 - usual)))

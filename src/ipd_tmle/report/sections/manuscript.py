@@ -90,7 +90,7 @@ def _confounders(view: View) -> str:
 
 
 def _models(view: View, cite: References) -> str:
-    learners = [_LEARNERS[name] for name in view.settings.learners]
+    learners = [_LEARNERS[name] for name in view.settings.outcome_learners]
     outcome = learners[0]
     if len(learners) > 1:
         outcome = f"a Super Learner {cite['super_learner']} of {listed(learners)}"

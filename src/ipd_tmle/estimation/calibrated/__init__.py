@@ -1,0 +1,1 @@
+"""The default models, which have an effect for each study and allow curves and products."""

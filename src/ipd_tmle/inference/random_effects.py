@@ -1,0 +1,121 @@
+"""What differences between studies add to the variance, with a family of estimates borrowing from each other.
+
+An estimate is a weighted mean of the studies' own, with shares s. If their true values have standard deviation
+tau, its variance is W + tau^2 sum(s^2), where W is the variance that patients give. W is known well and tau
+poorly, so the taus of a family get one prior, as limma gives the variances of genes (Smyth 2004).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+from ipd_tmle.arrays import Floats, Matrix
+
+# The values of tau, in standard deviations of the outcome. An effect that varied more would vary the outcome more.
+SPREADS = np.geomspace(2e-4, 2, 81)
+# The prior's degrees of freedom, from one that lets each tau go its own way to one that makes them all alike.
+PRIOR_DF = 2.0 ** np.arange(7)
+# The interval is reported as a t interval that agrees with the posterior at these two-sided levels.
+LEVELS = np.array([0.05, 0.001])
+_DF = np.geomspace(1e6, 0.5, 400)
+
+
+@dataclass(frozen=True)
+class StudyEvidence:
+    """What J studies say of the spread between them, for p estimates."""
+
+    estimates: Matrix  # (J, p) each study's own, less a constant; in a network (J, R), a column for each arm
+    variances: Matrix  # their sampling variances; infinite where a study has no estimate
+    squared_shares: Floats  # (p,) the multiple of tau^2 in each variance; zero if it is already allowed for
+    is_network: bool = False
+
+    def take(self, positions: list[int]) -> Self:
+        columns = slice(None) if self.is_network else positions
+        return type(self)(
+            self.estimates[:, columns],
+            self.variances[:, columns],
+            self.squared_shares[positions],
+            self.is_network,
+        )
+
+    def log_likelihoods(self, spreads: Floats) -> Matrix:
+        """A row for each estimate, or one for a whole network."""
+        if self.is_network:
+            return _network_likelihood(self.estimates, self.variances, spreads)[None]
+        pairs = zip(self.estimates.T, self.variances.T, strict=True)
+        return np.array([restricted_likelihood(*pair, spreads)[0] for pair in pairs]).reshape(
+            -1, len(spreads)
+        )
+
+
+def restricted_likelihood(
+    estimates: Floats, variances: Floats, spreads: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """For each spread: the normal random-effects model's log likelihood, its mean and that mean's precision."""
+    known = np.isfinite(variances)
+    estimates, precision = estimates[known], 1 / (variances[known] + spreads[:, None] ** 2)
+    total = precision.sum(axis=1).clip(1e-300)
+    mean = precision @ estimates / total
+    misfit = (precision * (estimates - mean[:, None]) ** 2).sum(axis=1)
+    return (np.log(precision).sum(axis=1) - np.log(total) - misfit) / 2, mean, total
+
+
+def _network_likelihood(cells: Matrix, variances: Matrix, spreads: Floats) -> Floats:
+    """The same with a mean for each study and each arm. A difference of two arms varies by tau, so a cell by less."""
+    used = np.isfinite(variances).any(axis=1)
+    cells, variances, log_likelihood = cells[used], variances[used], []
+    for spread in spreads:
+        precision = 1 / (variances + spread**2 / 2)
+        total = precision.sum(axis=1, keepdims=True)
+        centred = cells - (precision * cells).sum(axis=1, keepdims=True) / total
+        information, axes = np.linalg.eigh(np.diag(precision.sum(axis=0)) - precision.T @ (precision / total))
+        contrasts = information > 1e-9 * precision.sum()
+        explained = ((precision * centred).sum(axis=0) @ axes[:, contrasts]) ** 2 @ (
+            1 / information[contrasts]
+        )
+        size = (
+            np.log(precision[precision > 0]).sum()
+            - np.log(total).sum()
+            - np.log(information[contrasts]).sum()
+        )
+        log_likelihood.append((size - (precision * centred**2).sum() + explained) / 2)
+    return np.array(log_likelihood)
+
+
+def spread_posteriors(log_likelihoods: Matrix, weights: Floats) -> Matrix:
+    """The posterior of each tau on the grid. Shapes: (K, G) and (K,) give (K, G).
+
+    Each tau^2 is a draw from one scaled inverse chi-squared distribution. Its scale has a flat prior, its degrees
+    of freedom are equally likely to be any of `PRIOR_DF`, and both are averaged over, not estimated. A family of
+    one so gets a flat prior, and borrows nothing. `weights` is what each member counts for in the family.
+    """
+    ratio = (SPREADS[:, None] / SPREADS) ** 2  # (scale, tau)
+    priors = _normalised(PRIOR_DF[:, None, None] / 2 * (np.log(ratio) - ratio)).reshape(-1, len(SPREADS))
+    likelihoods = _normalised(log_likelihoods)
+    evidence = np.log((likelihoods @ priors.T).clip(1e-300))  # (K, priors)
+    from_the_rest = np.log(np.tile(SPREADS, len(PRIOR_DF))) + weights @ evidence - weights[:, None] * evidence
+    posteriors = (_normalised(from_the_rest) @ priors).clip(1e-300) * likelihoods
+    return posteriors / posteriors.sum(axis=1, keepdims=True)
+
+
+def as_t_distribution(variances: Matrix, posteriors: Matrix) -> tuple[Floats, Floats]:
+    """The scale and degrees of freedom of the t that stands for each row's mixture of normal errors."""
+    deviations = np.sqrt(variances)
+    low, high = (
+        np.log(edge * np.ones((len(LEVELS), 1))) for edge in (deviations[:, 0], 4 * deviations[:, -1])
+    )
+    for _ in range(36):  # bisect for every limit at once
+        middle = (low + high) / 2
+        beyond = 2 * (posteriors * ndtr(-np.exp(middle)[..., None] / deviations)).sum(axis=-1)
+        low, high = np.where(beyond > LEVELS[:, None], (middle, high), (low, middle))
+    near, far = np.exp(low)
+    t_near, t_far = stdtrit(_DF, 1 - LEVELS[:, None] / 2)
+    df = 1 / np.interp(far / near, t_far / t_near, 1 / _DF)
+    return near / stdtrit(df, 1 - LEVELS[0] / 2), df
+
+
+def _normalised(log_weights: Matrix) -> Matrix:
+    weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
