@@ -37,8 +37,7 @@ class StudiedDrug:
 class RegimenOptions:
     top: int = 10
     compare: tuple[tuple[str, ...], ...] | None = None
-    score: Target = Literal["overlap", "everyone"]
-Score = "softmax"
+    score: Score = "softmax"
     balance: Balance = "ks"
 
 
@@ -60,7 +59,7 @@ class Question:
 
     @property
     def within_studies(self) -> bool:
-        """Whether a patient is compared only with others of their own study. The papers compare across studies."""
+        """Whether a patient is compared only with others of their own study, as the papers did not."""
         return self.method == "calibrated"
 
 

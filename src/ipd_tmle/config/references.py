@@ -70,7 +70,7 @@ def _analysis(settings: Settings) -> Iterator[str]:
     if settings.method == "published" and settings.population == "overlap":
         yield "population: `method: published` estimates effects in everyone. Remove one of the two keys."
     if settings.method == "published" and settings.variance == "random_effects":
-        yield "variance: `random_effects` needs comparisons within studies. Use `jackknife`, or remove `method`."
+        yield "variance: `random_effects` is not for `method: published`. Use `jackknife`."
     if not settings.results.strip():
         yield "results: the name is empty. Name a folder, or remove the key."
 

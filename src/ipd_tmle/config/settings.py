@@ -36,8 +36,9 @@ class Settings(DataSettings):
     method: Method = "calibrated"
     """`calibrated` compares patients within studies; `published` does what the papers did."""
     population: Target | None = None
-    """For whom effects are estimated. `overlap`, the default, is the patients who could have had either treatment
-    in their own study. `everyone` is the papers' target, which includes studies that lacked the drug."""
+    """For whom effects are estimated. `overlap`, the default, is the patients who could have had either
+    treatment in their own study. `everyone` is the papers' target, which includes studies that lacked the
+    drug."""
     imputations: int = Field(default=20, ge=2, le=1000)
     """The number of imputed sets. With nothing missing there is one fit."""
     imputations_per_job: int = Field(default=20, ge=1)
@@ -45,11 +46,13 @@ class Settings(DataSettings):
     imputer: Imputer = "chained"
     """`chained` regressions, or `forest` for miceforest."""
     learners: tuple[LearnerName, ...] | None = Field(default=None, min_length=1)
-    """The outcome Super Learner's library. By default `[mixed]`, or when published `[lasso, forward, stepwise]`."""
+    """The outcome Super Learner's library. By default `[mixed]`, or when published `[lasso, forward,
+    stepwise]`."""
     estimator: Estimator = "tmle"
     """`tmle`, or `aiptw` for augmented inverse probability weighting."""
     variance: Variance | None = None
-    """By default `random_effects` when calibrated and `sandwich` when published; `unclustered` ignores studies."""
+    """By default `random_effects` when calibrated and `sandwich` when published; `unclustered` ignores
+    studies."""
     propensity_bound: float | None = Field(default=None, gt=0, lt=0.5)
     """The least chance of taking a drug, or not, that a weight uses. By default, the method's own."""
     false_discovery_rate: float = Field(default=0.05, gt=0, lt=1)

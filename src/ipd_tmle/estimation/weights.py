@@ -44,9 +44,9 @@ def _overlap_weights(
 ) -> Weights:
     """Weights under which a study's arms stand for the same patients (Li and Li 2019).
 
-    A patient counts for h = 1 / sum(1 / g), which is g(1 - g) with two arms, and weighs h / g, which is at most
-    1. A study may give only some of the regimens, and those unequally. There each arm keeps its share p of the
-    study: h = 1 / sum(p^2 / g), and the weight is h p / g.
+    A patient counts for h = 1 / sum(1 / g), which is g(1 - g) with two arms, and weighs h / g, which is at
+    most 1. A study may give only some of the regimens, and those unequally. There each arm keeps its share p
+    of the study: h = 1 / sum(p^2 / g), and the weight is h p / g.
     """
     study, compared = members.study, population.compared[population.rows]
     received = population.received(members) & compared[:, None]
@@ -66,14 +66,15 @@ def _overlap_weights(
     overlap = compared / (share**2 / chance).sum(axis=1).clip(SMALLEST_CHANCE)
     truncated = given & (propensity.chance < least)
     if to_everyone:
-        # The weight becomes 1 / (g1 g2). Where that could pass the bound, the patient counts for less in every
-        # arm, which keeps the arms alike, and the outcome model speaks for them.
+        # The weight becomes 1 / (g1 g2). Where that could pass the bound, the patient counts for less in
+        # every arm, which keeps the arms alike, and the outcome model speaks for them.
         truncated = given & (overlap * propensity.availability < bound)[:, None]
         overlap = np.minimum(1 / propensity.availability, overlap / bound)
 
     stands_for = overlap[:, None] * share
     in_arm = received * stands_for / chance
-    # Scale each arm to its share of the study exactly, so that nothing that a study has of its own can remain.
+    # Scale each arm to its share of the study exactly, so that nothing that a study has of its own can
+    # remain.
     each = (
         study_totals(in_arm).sum(axis=1, keepdims=True)
         * share

@@ -43,7 +43,9 @@ class Linearised:
     def take(self, positions: Iterable[int]) -> Self:
         chosen = list(positions)
         return type(self)(
-            self.study, *(part[..., chosen] for part in (self.fewest_studies, self.shares, *self.parts))
+            self.study,
+            self.fewest_studies[chosen],
+            *(part[..., chosen] for part in (self.shares, *self.parts)),
         )
 
     def __sub__(self, other: Self) -> Self:

@@ -1,7 +1,8 @@
 """Targeting several arms at once, where each study gave only some of them.
 
-The predictions are moved by a weighted regression of their residuals on the arm and the study. Two arms are so
-compared only through studies that gave both, or through a chain of such studies, as in a network meta-analysis.
+The predictions are moved by a weighted regression of their residuals on the arm and the study. Two arms are
+so compared only through studies that gave both, or through a chain of such studies, as in a network
+meta-analysis.
 """
 
 from collections.abc import Sequence

@@ -85,7 +85,7 @@ def _pooled_evidence(sets: Sequence[StudyEvidence]) -> StudyEvidence:
 def pool_family(
     family: Sequence[Sequence[Estimates]], outcome_sd: float, *, same_patients: bool = False
 ) -> list[Pooled]:
-    """Pool each member's imputed sets, then add the variance between studies, which the family estimates together.
+    """Pool each member's imputed sets, then add the variance between studies, estimated with the rest.
 
     With `same_patients` a member's estimates repeat one another, as a drug's subgroups do, and count as one.
     """

@@ -1,8 +1,8 @@
 """What differences between studies add to the variance, with a family of estimates borrowing from each other.
 
-An estimate is a weighted mean of the studies' own, with shares s. If their true values have standard deviation
-tau, its variance is W + tau^2 sum(s^2), where W is the variance that patients give. W is known well and tau
-poorly, so the taus of a family get one prior, as limma gives the variances of genes (Smyth 2004).
+An estimate is a weighted mean of the studies' own, with shares s. If their true values have standard
+deviation tau, its variance is W + tau^2 sum(s^2), where W is the variance that patients give. W is known well
+and tau poorly, so the taus of a family get one prior, as limma gives the variances of genes (Smyth 2004).
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,8 @@ from scipy.special import ndtr, stdtrit
 
 from ipd_tmle.arrays import Floats, Matrix
 
-# The values of tau, in standard deviations of the outcome. An effect that varied more would vary the outcome more.
+# The values of tau, in standard deviations of the outcome. An effect that varied more would vary the outcome
+# more.
 SPREADS = np.geomspace(2e-4, 2, 81)
 # The prior's degrees of freedom, from one that lets each tau go its own way to one that makes them all alike.
 PRIOR_DF = 2.0 ** np.arange(7)
@@ -53,7 +54,7 @@ class StudyEvidence:
 def restricted_likelihood(
     estimates: Floats, variances: Floats, spreads: Floats
 ) -> tuple[Floats, Floats, Floats]:
-    """For each spread: the normal random-effects model's log likelihood, its mean and that mean's precision."""
+    """For each spread: the random-effects model's log likelihood, its mean and that mean's precision."""
     known = np.isfinite(variances)
     estimates, precision = estimates[known], 1 / (variances[known] + spreads[:, None] ** 2)
     total = precision.sum(axis=1).clip(1e-300)
@@ -63,7 +64,7 @@ def restricted_likelihood(
 
 
 def _network_likelihood(cells: Matrix, variances: Matrix, spreads: Floats) -> Floats:
-    """The same with a mean for each study and each arm. A difference of two arms varies by tau, so a cell by less."""
+    """The same with a mean for each study and each arm. Each cell has half of a difference's tau^2."""
     used = np.isfinite(variances).any(axis=1)
     cells, variances, log_likelihood = cells[used], variances[used], []
     for spread in spreads:
@@ -87,9 +88,10 @@ def _network_likelihood(cells: Matrix, variances: Matrix, spreads: Floats) -> Fl
 def spread_posteriors(log_likelihoods: Matrix, weights: Floats) -> Matrix:
     """The posterior of each tau on the grid. Shapes: (K, G) and (K,) give (K, G).
 
-    Each tau^2 is a draw from one scaled inverse chi-squared distribution. Its scale has a flat prior, its degrees
-    of freedom are equally likely to be any of `PRIOR_DF`, and both are averaged over, not estimated. A family of
-    one so gets a flat prior, and borrows nothing. `weights` is what each member counts for in the family.
+    Each tau^2 is a draw from one scaled inverse chi-squared distribution. Its scale has a flat prior, its
+    degrees of freedom are equally likely to be any of `PRIOR_DF`, and both are averaged over, not estimated.
+    A family of one so gets a flat prior, and borrows nothing. `weights` is what each member counts for in the
+    family.
     """
     ratio = (SPREADS[:, None] / SPREADS) ** 2  # (scale, tau)
     priors = _normalised(PRIOR_DF[:, None, None] / 2 * (np.log(ratio) - ratio)).reshape(-1, len(SPREADS))

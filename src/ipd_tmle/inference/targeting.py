@@ -116,7 +116,7 @@ def project(targeted: Targeted, design: Matrix, *, separately: bool = False) -> 
 
 
 def working_deviation(arm: Arm, outcome: Floats, residual: Floats) -> Floats:
-    """By default the arm's root mean squared residual. A yes/no outcome adds two coin tosses, so it is not 0."""
+    """By default the arm's root mean squared residual. Two coin tosses keep a yes/no outcome's above 0."""
     if arm.deviation is not None:
         return arm.deviation
     outcome, residual = outcome[arm.weight > 0], residual[arm.weight > 0]

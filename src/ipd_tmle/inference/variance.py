@@ -47,8 +47,8 @@ def with_variance(
     """Attach a variance, and return from the unit interval to an outcome whose range is `scale` wide.
 
     `slopes` marks coefficients of modifiers that vary within studies, as against means and their differences.
-    `across_studies` marks estimates that are not comparisons within studies, such as a risk. The random-effects
-    model does not describe them, so under that rule they have the jackknife.
+    `across_studies` marks estimates that are not comparisons within studies, such as a risk. The
+    random-effects model does not describe them, so under that rule they have the jackknife.
     """
     count, evidence = len(linearised.estimate), None
     by_study = linearised.by_study(linearised.influence)
@@ -89,8 +89,8 @@ def satterthwaite(parts: Matrix) -> Floats:
 def _within_studies(linearised: Linearised, scale: float, modelled: Bools) -> tuple[Floats, StudyEvidence]:
     """The variance that patients give, and each study's own estimate with its part of that variance.
 
-    The variance is the larger of the model's and that of the residuals. In a small group either can be far too
-    small: the first after a few unlikely failures, the second after none.
+    The variance is the larger of the model's and that of the residuals. In a small group either can be far
+    too small: the first after a few unlikely failures, the second after none.
     """
     expected, shares = linearised.noise_by_study, linearised.shares
     observed = np.einsum("ik,ik->k", linearised.moves, linearised.moves)

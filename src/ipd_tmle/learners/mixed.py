@@ -65,9 +65,10 @@ def mixed_learner(task: Task) -> MixedFit:
 def fit_mixed(design: Design, outcome: Floats, family: Family, *, shrink_intercepts: bool = True) -> MixedFit:
     """Unshrunk intercepts make each study's fitted total equal its observed one, however small the study."""
     study, studies = design.study, int(design.study[-1]) + 1
-    group = np.unique(design.groups, return_inverse=True)[1]
+    groups, group = np.unique(design.groups, return_inverse=True)
+    in_group = np.eye(len(groups))[group]
     unit = 1.0 if family.logistic else float(outcome.var()) or 1.0
-    dispersion, variances = unit, np.full(group.max(initial=-1) + 1, FIRST_VARIANCE * unit)
+    dispersion, variances = unit, np.full(len(groups), FIRST_VARIANCE * unit)
     between = (FIRST_VARIANCE if shrink_intercepts else FREE_VARIANCE) * unit
 
     means = (np.bincount(study, outcome, studies) + outcome.mean()) / (
@@ -98,9 +99,7 @@ def fit_mixed(design: Design, outcome: Floats, family: Family, *, shrink_interce
             new_intercepts = shrink * right_by_study - centres @ new_coefficients
             # Each variance is a sum of squared effects over the degrees of freedom that they use.
             used = 1 - penalty * covariance.diagonal()
-            variances = _variance(
-                np.bincount(group, new_coefficients[1:] ** 2), np.bincount(group, used[1:]), unit
-            )
+            variances = _variance(new_coefficients[1:] ** 2 @ in_group, used[1:] @ in_group, unit)
             uncertainty = shrink + np.einsum("jk,jk->j", centres @ covariance, centres)
             used_by_studies = np.sum(1 - dispersion / between * uncertainty)
             if shrink_intercepts:

@@ -68,10 +68,10 @@ def modifiers_of(fitted: FittedQuestion) -> Modifiers:
 def centred_within_studies(
     modifiers: Modifiers, fitted: FittedQuestion, counted: Floats, compared: Bools
 ) -> Modifiers:
-    """Take each study's mean out of each column, so that only differences between its patients inform a slope.
+    """Take each study's mean out of each column, so that a slope compares patients of one study.
 
-    Means are weighted by `counted`. A study in which a variable's observed values do not vary adds nothing to its
-    terms. A variable that varies within no study that is `compared` loses only its overall mean.
+    Means are weighted by `counted`. A study in which a variable's observed values do not vary adds nothing to
+    its terms. A variable that varies within no study that is `compared` loses only its overall mean.
     """
     study, columns = modifiers.study, modifiers.reported | modifiers.unreported
     variables = modifier_variables(fitted.members, fitted.options.modifiers)

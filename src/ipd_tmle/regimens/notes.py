@@ -75,6 +75,6 @@ def overlap_notes(diagnostics: Diagnostics, position: int, options: EstimateOpti
     if (gap := diagnostics.largest_imbalance[position]) > WORRYING_IMBALANCE:
         variable = diagnostics.variables[abs(diagnostics.after[position]).argmax()]
         reasons.append(
-            f"weighted, its users differ from those that they stand for in {variable} by {gap:.1f} standard deviations"
+            f"weighted, its users differ from the rest in {variable} by {gap:.1f} standard deviations"
         )
     return [f"The estimate leans on the outcome model: {'; '.join(reasons)}."] if reasons else []

@@ -28,9 +28,9 @@ class _Column:
 def flexible_design(cohort: Cohort, drugs: Sequence[str], response: Floats, *, with_effects: bool) -> Design:
     """Covariates with their curves and products, known resistance, and the use of `drugs`.
 
-    `with_effects` adds what a model of the outcome needs to let those drugs' effects vary: the study covariates,
-    and each drug's products with the covariates, with the other drugs and with resistance to itself. Columns
-    are centred, and in order of name, so the order of the config changes nothing.
+    `with_effects` adds what a model of the outcome needs to let those drugs' effects vary: the study
+    covariates, and each drug's products with the covariates, with the other drugs and with resistance to
+    itself. Columns are centred, and in order of name, so the order of the config changes nothing.
     """
     covariates = list(_columns(cohort.covariates, "covariate", cohort, response))
     of_study = list(

@@ -45,9 +45,10 @@ def estimable(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
 
 
 def _in_networks(cohort: Cohort, regimens: list[Regimen]) -> tuple[Regimen, ...]:
-    """Group the regimens that shared studies connect. The group with the most patients is the one that is ranked.
+    """Group the regimens that shared studies connect. The group with the most patients is ranked.
 
-    A group's population is the patients who took one of its regimens, in a study that gave at least two of them.
+    A group's population is the patients who took one of its regimens, in a study that gave at least two of
+    them.
     """
     given = np.array([regimen.given & regimen.estimable for regimen in regimens]).T
     users, comparing = np.array([regimen.users for regimen in regimens]).T, given.sum(axis=1) > 1

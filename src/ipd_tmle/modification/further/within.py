@@ -1,4 +1,4 @@
-"""Is it the patient or the study? Each modifier's coefficient within studies, against that over all patients."""
+"""Is it the patient or the study? Each coefficient within studies, against that over all patients."""
 
 from dataclasses import dataclass, replace
 
@@ -26,7 +26,8 @@ class WithinStudy:
 def within_study(fitted: FittedQuestion, local: Comparison) -> WithinStudy | NotEstimable:
     """`local` is weighted to compare the patients of a study with each other.
 
-    Studies that cannot do that stay in the arrays with no weight, so that one jackknife serves the difference.
+    Studies that cannot do that stay in the arrays with no weight, so that one jackknife serves the
+    difference.
     """
     members, modifiers, compared = fitted.members, modifiers_of(fitted), fitted.compared
     treated, supported = members.takes(fitted.question.drug), modifiers
