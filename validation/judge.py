@@ -52,8 +52,10 @@ def judge(rows: pd.DataFrame, cohort: Cohort, scenario: str) -> pd.DataFrame:
         values[target] = np.round([known.get(key, np.nan) for key in keys], DECIMALS)
     low, high = np.array([POSSIBLE.get(quantity, (-np.inf, np.inf)) for quantity, _, _ in keys]).T
     outside = (rows["ci_low"] < low) | (rows["ci_high"] > high)
+    own = np.array([values[target][position] for position, target in enumerate(rows["target"])])
     return rows.assign(
-        truth=[values[target][position] for position, target in enumerate(rows["target"])],
+        # Where no study offers the choice there is no overlap, and an estimate must still be judged.
+        truth=np.where(np.isnan(own), values["everyone"], own),
         paper_truth=values["everyone"],
         planted=[key[1:] in SCENARIOS[scenario].planted for key in keys],
         impossible=outside & (not cohort.continuous_outcome),

@@ -6,6 +6,7 @@ import pytest
 
 from validation.estimates import estimates, target_of
 from validation.judge import judge
+from validation.markdown import report
 from validation.metrics import Cohorts, accuracy, discoveries, false_alarms, scored
 from validation.scenarios import draw
 
@@ -79,6 +80,18 @@ def test_regimens_are_judged_within_the_groups_that_differences_connect():
     assert difference[["subject", "estimate", "ci_low", "truth"]].tolist() == ["A+B", -0.04, -0.06, 0.05]
     alarms = false_alarms(rows, Cohorts([0]))
     assert (alarms["false_difference"].value, alarms["all_ranks_covered"].value) == (1, 0)
+
+
+def test_an_estimate_without_overlap_is_judged_against_everyones_effect():
+    rows = judged({"average_effects": table("drug", ("A", 0.15, 0.1, 0.2))}, "income-apart")
+    assert scored(rows)["error"].tolist() == [0.15]
+
+
+def test_the_report_says_how_far_the_two_targets_lie_apart():
+    rows = scored(judged({"average_effects": table("drug", ("EMB", 0.15, 0.1, 0.2))}, "interactions"))
+    distance = abs(rows["truth"] - rows["paper_truth"]).item()
+    assert distance > 0.001
+    assert f"| average | {distance:.4f} | {distance:.4f} |" in report({"ours": rows}, ())
 
 
 def test_monte_carlo_errors_take_the_cohort_as_the_unit():
