@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -82,7 +83,12 @@ class Cohort:
         return np.bincount(self.study, minlength=len(self.studies))
 
     def takes(self, drug: str) -> Bools:
-        return self.taken[:, self.drugs.index(drug)]
+        return self._taken_by_drug[self.drugs.index(drug)]
+
+    @cached_property
+    def _taken_by_drug(self) -> Bools:
+        """Each drug's column is contiguous here, which makes every later operation on it faster."""
+        return np.ascontiguousarray(self.taken.T)
 
     def has(self, drug: str) -> Bools:
         """Which studies had the drug. Shape: (J,)."""
