@@ -32,7 +32,7 @@ REGIMENS = {
     4: (("A1", "A2"), ("A1", "A2", "A3", "A4")),
     8: (("A1", "A2", "A5", "A6"), ("A1", "A2", "A3", "A4", "A5", "A6")),
 }
-ESTIMATION = EstimateOptions("tmle", "unclustered")
+ESTIMATION = EstimateOptions("tmle", "unclustered", "everyone")
 
 
 def draw_data(drugs: int, patients: int, rng: np.random.Generator) -> RegimenData:

@@ -103,10 +103,11 @@ def _worst_positivity_violation(
     """
     violations = []
     arms = {"few or none": treated & rows, "all or nearly all": ~treated & rows}
+    sizes = [np.count_nonzero(arm) for arm in arms.values()]
     for members, rest in candidates:
-        share = np.count_nonzero(members & rows) / (np.count_nonzero(rows) or 1)
-        for how_many, arm in arms.items():
-            expected = share * np.count_nonzero(arm)
-            if expected >= EMPTY_EXPECTED and np.count_nonzero(members & arm) <= EMPTY_SHARE * expected:
+        cells = [np.count_nonzero(members & arm) for arm in arms.values()]
+        for how_many, size, cell in zip(arms, sizes, cells, strict=True):
+            expected = sum(cells) / (sum(sizes) or 1) * size
+            if expected >= EMPTY_EXPECTED and cell <= EMPTY_SHARE * expected:
                 violations.append(((expected, rest.who), (rest, how_many)))
     return max(violations, key=lambda violation: violation[0])[1] if violations else None

@@ -29,11 +29,6 @@ class Linearised:
     def by_study(self, values: Matrix) -> Matrix:
         return group_sums(values, self.study, len(self.shifts))
 
-    @property
-    def noise_by_study(self) -> Matrix:
-        """Each study's part of the variance if patients were independent; never quite zero. Shape: (J, p)."""
-        return self.by_study(self.noise**2) + 1e-100
-
     def contrast(self, matrix: Matrix) -> Self:
         """The estimates `matrix @ estimate`. Shape: (q, p)."""
         fewest = np.where(matrix != 0, self.fewest_studies, len(self.shifts)).min(axis=1)

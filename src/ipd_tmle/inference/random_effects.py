@@ -21,6 +21,7 @@ PRIOR_DF = 2.0 ** np.arange(7)
 # The interval is reported as a t interval that agrees with the posterior at these two-sided levels.
 LEVELS = np.array([0.05, 0.001])
 _DF = np.geomspace(1e6, 0.5, 400)
+_T_LIMITS = stdtrit(_DF, 1 - LEVELS[:, None] / 2)
 
 
 @dataclass(frozen=True)
@@ -88,16 +89,18 @@ def _network_likelihood(cells: Matrix, variances: Matrix, spreads: Floats) -> Fl
 def spread_posteriors(log_likelihoods: Matrix, weights: Floats) -> Matrix:
     """The posterior of each tau on the grid. Shapes: (K, G) and (K,) give (K, G).
 
-    Each tau^2 is a draw from one scaled inverse chi-squared distribution. Its scale has a flat prior, its
-    degrees of freedom are equally likely to be any of `PRIOR_DF`, and both are averaged over, not estimated.
-    A family of one so gets a flat prior, and borrows nothing. `weights` is what each member counts for in the
-    family.
+    Each tau^2 is a draw from one scaled inverse chi-squared distribution. Its degrees of freedom are equally
+    likely to be any of `PRIOR_DF`, the square root of its scale (as a standard deviation) has a flat prior,
+    and both are averaged over, not estimated. A family of one so has little more than that prior, and borrows
+    nothing. `weights` is what each member counts for in the family.
     """
     ratio = (SPREADS[:, None] / SPREADS) ** 2  # (scale, tau)
     priors = _normalised(PRIOR_DF[:, None, None] / 2 * (np.log(ratio) - ratio)).reshape(-1, len(SPREADS))
     likelihoods = _normalised(log_likelihoods)
     evidence = np.log((likelihoods @ priors.T).clip(1e-300))  # (K, priors)
-    from_the_rest = np.log(np.tile(SPREADS, len(PRIOR_DF))) + weights @ evidence - weights[:, None] * evidence
+    from_the_rest = (
+        np.log(np.tile(SPREADS, len(PRIOR_DF))) / 2 + weights @ evidence - weights[:, None] * evidence
+    )
     posteriors = (_normalised(from_the_rest) @ priors).clip(1e-300) * likelihoods
     return posteriors / posteriors.sum(axis=1, keepdims=True)
 
@@ -113,8 +116,7 @@ def as_t_distribution(variances: Matrix, posteriors: Matrix) -> tuple[Floats, Fl
         beyond = 2 * (posteriors * ndtr(-np.exp(middle)[..., None] / deviations)).sum(axis=-1)
         low, high = np.where(beyond > LEVELS[:, None], (middle, high), (low, middle))
     near, far = np.exp(low)
-    t_near, t_far = stdtrit(_DF, 1 - LEVELS[:, None] / 2)
-    df = 1 / np.interp(far / near, t_far / t_near, 1 / _DF)
+    df = 1 / np.interp(far / near, _T_LIMITS[1] / _T_LIMITS[0], 1 / _DF)
     return near / stdtrit(df, 1 - LEVELS[0] / 2), df
 
 

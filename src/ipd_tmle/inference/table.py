@@ -86,8 +86,7 @@ class Tabulator:
         low, high = _RISK_LIMITS[quantity] if self.is_risk else (-np.inf, np.inf)
         if row["ci_high"] < low or row["ci_low"] > high:
             return IMPOSSIBLE
-        excludes_zero = quantity != "mean" and row["p_value"] < 0.05
-        return None if excludes_zero or row["ci_high"] - row["ci_low"] <= self.outcome_range else SAYS_NOTHING
+        return SAYS_NOTHING if row["ci_high"] - row["ci_low"] > self.outcome_range else None
 
 
 _RISK_LIMITS: dict[Quantity, tuple[float, float]] = {

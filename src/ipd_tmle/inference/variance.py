@@ -53,22 +53,23 @@ def with_variance(
     count, evidence = len(linearised.estimate), None
     by_study = linearised.by_study(linearised.influence)
     sandwich, unclustered = by_study.T @ by_study, linearised.influence.T @ linearised.influence
-    independent = linearised.noise_by_study
+    by_patient = linearised.noise**2 + 1e-100  # each one's part of the variance, were they independent
+    independent = linearised.by_study(by_patient)
     covariance: Matrix = sandwich
     df: Floats = np.full(count, np.inf)
     if rule == "influence":
         covariance = unclustered * len(linearised.study) / (len(linearised.study) - 1)
     elif rule == "unclustered":
         covariance = _floored(unclustered, independent.sum(axis=0))
-        df = satterthwaite(linearised.noise**2 + 1e-100)
+        df = satterthwaite(by_patient)
     elif rule in ("jackknife", "random_effects"):
         covariance, df = _jackknife(linearised.shifts, independent, slopes=slopes)
         df = np.minimum(df, np.maximum(linearised.fewest_studies - 1, 1))
     if rule == "random_effects":
         within = ~np.broadcast_to(across_studies, count)
-        variances, evidence = _within_studies(linearised, scale, within)
+        variances, evidence = _within_studies(linearised, independent, scale, within)
         covariance = np.diag(np.where(within, variances, covariance.diagonal()))
-        df = np.where(within, satterthwaite(linearised.noise**2 + 1e-100), df)
+        df = np.where(within, satterthwaite(by_patient), df)
     return Estimates(
         linearised.estimate * scale,
         covariance * scale**2,
@@ -83,16 +84,18 @@ def with_variance(
 def satterthwaite(parts: Matrix) -> Floats:
     """Degrees of freedom of each column's sum, whose parts are independent and have one degree each."""
     shares = parts / parts.sum(axis=0)
-    return 1 / (shares**2).sum(axis=0)
+    return 1 / np.einsum("ik,ik->k", shares, shares)
 
 
-def _within_studies(linearised: Linearised, scale: float, modelled: Bools) -> tuple[Floats, StudyEvidence]:
+def _within_studies(
+    linearised: Linearised, expected: Matrix, scale: float, modelled: Bools
+) -> tuple[Floats, StudyEvidence]:
     """The variance that patients give, and each study's own estimate with its part of that variance.
 
     The variance is the larger of the model's and that of the residuals. In a small group either can be far
     too small: the first after a few unlikely failures, the second after none.
     """
-    expected, shares = linearised.noise_by_study, linearised.shares
+    shares = linearised.shares
     observed = np.einsum("ik,ik->k", linearised.moves, linearised.moves)
     parts, added = (
         expected * np.maximum(observed / expected.sum(axis=0), 1),

@@ -10,7 +10,7 @@ from ipd_tmle.estimation.comparison import Comparison, Contrast
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.inference.linearised import Linearised
 from ipd_tmle.inference.table import Scope
-from ipd_tmle.inference.targeting import project
+from ipd_tmle.inference.targeting import Targeted, project
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.modification.diagnostics import Diagnostics, diagnose
 from ipd_tmle.modification.modifiers import Modifiers, centred_within_studies, modifiers_of
@@ -38,8 +38,12 @@ class DrugEffects:
 @dataclass(frozen=True)
 class Projection:
     coefficients: Linearised  # the intercept, then the reported modifiers
-    means: list[Linearised]  # of each arm, under the same tilt
-    solved: bool
+    targeted: list[Targeted]
+
+    @property
+    def means(self) -> list[Linearised]:
+        """Each arm's mean, under the same tilt."""
+        return [project(arm, np.ones((len(arm.study), 1))) for arm in self.targeted]
 
 
 def project_effect(comparison: Comparison, modifiers: Modifiers) -> Projection:
@@ -47,9 +51,7 @@ def project_effect(comparison: Comparison, modifiers: Modifiers) -> Projection:
     design = modifiers.design
     targeted = comparison.target(design)
     treated, untreated = (project(arm, design) for arm in targeted)
-    means = [project(arm, design[:, :1]) for arm in targeted]
-    coefficients = (treated - untreated).take(range(1 + len(modifiers.reported)))
-    return Projection(coefficients, means, all(arm.solved for arm in targeted))
+    return Projection((treated - untreated).take(range(1 + len(modifiers.reported))), targeted)
 
 
 def coefficients_of(comparison: Comparison, modifiers: Modifiers, linearised: Linearised) -> Coefficients:
@@ -83,6 +85,6 @@ def drug_effects(fitted: FittedQuestion) -> DrugEffects:
         averages=averages,
         target=fitted.options.population,
         crude_difference=float(outcome[treated].mean() - outcome[~treated].mean()),
-        solved=projection.solved,
+        solved=all(arm.solved for arm in projection.targeted),
         diagnostics=diagnose(fitted),
     )

@@ -35,10 +35,11 @@ def unsupported_terms(
     variables = modifier_variables(cohort, options.modifiers)
     treated, unsupported, compared = cohort.takes(drug), dict(population.barred), population.compared
     for variable in variables:
-        varies = in_studies_where_it_varies(variable, cohort.study, compared).any()
-        thin = thin_terms(cohort, population, variable, treated, compared)
-        if varies and population.within_studies:
-            thin = thin_within_studies(cohort, population, variable, treated, compared) | thin
+        informative = in_studies_where_it_varies(variable, cohort.study, compared)
+        varies = informative.any()
+        rows = informative if varies and population.within_studies else compared
+        if thin := thin_terms(cohort, population, variable, treated, rows):  # the plainer reason comes first
+            thin = where_it_varies(thin) | thin_terms(cohort, population, variable, treated, compared)
         unsupported = {
             term: why for term, why in thin.items() if term not in options.keep_terms
         } | unsupported
@@ -77,12 +78,7 @@ def thin_terms(
     return thin
 
 
-def thin_within_studies(
-    cohort: Cohort, population: Population, variable: Variable, treated: Bools, rows: Bools
-) -> dict[str, str]:
-    thin = thin_terms(
-        cohort, population, variable, treated, in_studies_where_it_varies(variable, cohort.study, rows)
-    )
+def where_it_varies(thin: dict[str, str]) -> dict[str, str]:
     return {term: f"Counting only studies where it varies: {why}" for term, why in thin.items()}
 
 

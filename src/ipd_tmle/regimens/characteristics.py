@@ -40,9 +40,10 @@ def _outcome(cohort: Cohort) -> Variable:
 
 
 def _summary(variable: Variable, users: Bools) -> Iterator[Row]:
-    observed = pd.Series(variable.values[users & ~variable.missing])
+    observed = variable.values[users & ~variable.missing]
     if variable.kind == "continuous":
-        yield {"level": "", "patients": len(observed), "mean": observed.mean(), "sd": observed.std()}
+        measured = pd.Series(observed)
+        yield {"level": "", "patients": len(observed), "mean": measured.mean(), "sd": measured.std()}
     counts = [(level, int((observed == position).sum())) for position, level in enumerate(variable.levels)]
     if variable.missing.any():
         counts.append(("missing", int(variable.missing[users].sum())))

@@ -14,7 +14,12 @@ from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.inference.weights import BOUND_SHARE
 from ipd_tmle.modification.effects import Coefficients, coefficients_of, project_effect
 from ipd_tmle.modification.modifiers import centred_within_studies, modifiers_of
-from ipd_tmle.modification.support import modifier_variables, thin_within_studies
+from ipd_tmle.modification.support import (
+    in_studies_where_it_varies,
+    modifier_variables,
+    thin_terms,
+    where_it_varies,
+)
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,10 @@ def within_study(fitted: FittedQuestion, local: Comparison) -> WithinStudy | Not
         arms = users_and_non_users(treated, compared, " in studies that compare both")
         if lack := fitted.population.shortfall(members, arms, FOR_AN_ARM):
             return NotEstimable(lack, fitted.population.notes)
-        variables = modifier_variables(members, fitted.options.modifiers)
-        thin = (thin_within_studies(members, fitted.population, one, treated, compared) for one in variables)
-        supported = modifiers.without({term: why for reasons in thin for term, why in reasons.items()})
+        for variable in modifier_variables(members, fitted.options.modifiers):
+            informative = in_studies_where_it_varies(variable, members.study, compared)
+            thin = thin_terms(members, fitted.population, variable, treated, informative)
+            supported = supported.without(where_it_varies(thin))
         local = replace(
             local,
             arms=tuple(
@@ -51,7 +57,8 @@ def within_study(fitted: FittedQuestion, local: Comparison) -> WithinStudy | Not
     centred = centred_within_studies(supported, fitted, local.arms[0].counted, compared)
     within, pooled = project_effect(local, centred).coefficients, project_effect(fitted.comparison, modifiers)
     positions = [1 + list(modifiers.reported).index(term) for term in centred.reported]
-    gap = within - stack([pooled.means[0] - pooled.means[1], pooled.coefficients.take(positions)])
+    with_drug, without = pooled.means
+    gap = within - stack([with_drug - without, pooled.coefficients.take(positions)])
     return WithinStudy(
         coefficients_of(local, centred, within),
         local.estimates(gap, slopes=centred.slopes, across_studies=True),
