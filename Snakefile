@@ -1,13 +1,11 @@
+# The analysis, in the order in which it runs. docs/architecture.md draws the graph.
+
+
 include: "workflow/rules/common.smk"
 include: "workflow/rules/intake.smk"
-include: "workflow/rules/modification.smk"
+include: "workflow/rules/estimation.smk"
 include: "workflow/rules/regimens.smk"
 include: "workflow/rules/sensitivity.smk"
 include: "workflow/rules/simulations.smk"
 include: "workflow/rules/results.smk"
-
-
-rule all:
-    default_target: True
-    input:
-        driver.target_inputs("all"),
+include: "workflow/rules/targets.smk"

@@ -1,7 +1,7 @@
 # Snakemake applies this to every run, over any --profile, so it holds no cores and no resources.
 
-# A cached result is named for its code, options and data. The other triggers could only rerun it needlessly.
-rerun-triggers: [mtime, params]
+# A result is named for its code, options and data. The other triggers could only rerun it needlessly.
+rerun-triggers: [mtime]
 max-checksum-file-size: 0
 
 # The workflow locks its results folder itself, in a way that a killed run cannot leave behind.

@@ -18,16 +18,3 @@ latency-wait: 60
 # COMMAND printed first, and prints running, success or failed.
 # cluster-generic-status-cmd: my-status-script
 # cluster-generic-cancel-cmd: qdel
-
-# Short jobs travel together. A group runs its members on this many cores; any other job takes one.
-cores: 2
-groups:
-  - impute=impute
-  - propensity=propensity
-  - estimate=estimate
-  - further=further
-group-components:
-  - impute=10
-  - propensity=5
-  - estimate=5
-  - further=5

@@ -10,16 +10,3 @@ latency-wait: 60
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition
-
-# Short jobs travel together. A group runs its members on this many cores; any other job takes one.
-cores: 2
-groups:
-  - impute=impute
-  - propensity=propensity
-  - estimate=estimate
-  - further=further
-group-components:
-  - impute=10
-  - propensity=5
-  - estimate=5
-  - further=5

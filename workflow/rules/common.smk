@@ -1,32 +1,159 @@
-# Every job calls one module of ipd_tmle.stages.steps. Its result is named for a hash of that module's code, its
-# options and its inputs, so it reruns exactly when one of them changes. The files named *_jobs.py in
-# ipd_tmle.stages say which results each job takes. A rule that takes seconds is local: it would spend longer
-# in a cluster's queue.
+# How to read a rule. Its job calls the function of the same name in ipd_tmle/stages/steps.py, with the rule's
+# inputs and params as arguments. `result("impute", w, sets=...)` is the output of the rule `impute`, for the
+# wildcards `w` with any changes. The `{key}` in that output is a hash of the step's code, the params and the
+# inputs' keys, so a job runs exactly when one of those changes. A rule that takes seconds is local: it would
+# spend longer in a cluster's queue.
 #
 # A job's output goes to its log and to the screen. `--show-failed-logs` would copy it, with any cell that a
 # message quotes, into .snakemake/log, which is outside private/.
 #
 # `snakemake --lint` asks for a conda environment on each rule, and that is its only complaint. Jobs run in
-# Snakemake's own environment instead, because a result's name covers the library versions found there. To use
-# conda, run the whole workflow in envs/environment.yaml.
+# Snakemake's own environment instead, because a key covers the library versions found there. To use conda,
+# run the whole workflow in envs/environment.yaml.
 
+import atexit
+import sys
+from functools import cache
 from pathlib import Path
 
-from ipd_tmle.stages.driver import Driver
+from ipd_tmle.regimens.options import grid_options, grid_sets
+from ipd_tmle.stages.analysis import batches, label, span
+from ipd_tmle.stages.codec import fingerprint
+from ipd_tmle.stages.driver import Driver, plainly
+from ipd_tmle.stages.layout import PROVENANCE, REPORT, TABLES, WORKBOOK, table_file
+from ipd_tmle.stages.sources import source_hash
 
-driver = Driver(workflow, checkpoints, Path(workflow.basedir, "config", "config.yaml"))
+driver = Driver(workflow, rules, Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "../../config/config.yaml").resolve())
+settings, layout, inputs, jobs = driver.settings, driver.layout, driver.inputs, driver.jobs
+result, analysis, call, needs = plainly(jobs.result), plainly(jobs.analysis), driver.call, driver.needs
+
+OPTIONAL_SECTIONS = ("regimen_methods", "sensitivity", "calibration")
+sections_asked = set()
 
 
 wildcard_constraints:
-    shelf=r"\w+",
-    job=r"[\w-]*\.[0-9a-f]+",
-    part=r"\w+",
-    run=r"[0-9a-f]+",
+    cohort=r"[0-9a-f]+",
+    key=r"[0-9a-f]+",
 
 
-onstart:
-    driver.lock_folder()
+def cached(name):
+    return f"{layout.cache}/{name}.{{key}}.zip"
+
+
+def logged(name):
+    return f"{layout.logs}/{name}.{{key}}.log"
+
+
+@cache
+def data_files():
+    return {label(path): path for path in inputs.data}
+
+
+def imputed(w, sets):
+    """The batches that hold these imputed sets."""
+    return [result("impute", w, sets=batch) for batch in analysis(w).imputation_batches(sets)]
+
+
+def outcome_fits(w, question, block):
+    return [result("outcome", w, group=one, sets=sets) for one, sets in analysis(w).outcome_jobs(question, block)]
+
+
+def every_block(w, *parts):
+    """Each question of these parts, or of all, with each block of its imputed sets."""
+    return [(one, block) for one in analysis(w).questions(*parts) for block in analysis(w).blocks(one)]
+
+
+def sets_in_grid():
+    return range(grid_sets(grid_options(settings), len(analysis().sets)))
+
+
+def compared_variants():
+    """What `compare_variants` is told of each. Two outcomes are on one scale unless either is continuous."""
+    binary = settings.outcome.type != "continuous"
+    return [
+        (
+            *(one.name, one.description, one.obstacle, one.only_where_available),
+            one.settings.outcome == settings.outcome or (binary and one.settings.outcome.type != "continuous"),
+        )
+        for one in jobs.variants.values()
+    ]
+
+
+def own_data():
+    from ipd_tmle.simulation import own_data
+
+    return own_data
+
+
+@cache
+def studies():
+    """By a short name, each study's module and its batches of replicates."""
+    from importlib import import_module
+
+    from validation.studies import STUDIES
+
+    return {
+        module.rpartition(".")[2]: (module, batches(range(settings.simulation_replicates or import_module(module).REPLICATES), size))
+        for module, size in STUDIES.items()
+    }
+
+
+def tables_of(part):
+    """The cached tables behind a part of the results."""
+    return {
+        "modification": lambda: result("adjust", part="modification"),
+        "further": lambda: result("adjust", part="further"),
+        "regimens": lambda: result("pool", part="regimens"),
+        "regimen_methods": lambda: result("regimen_grid_pool"),
+        "sensitivity": lambda: result("compare_variants"),
+        "calibration": lambda: result("summarise_redraws"),
+    }[part]()
+
+
+def report_sections():
+    """The optional sections that this run asks for, or that are already in the folder and still hold."""
+    targets = workflow.dag_settings.targets
+    asked = sections_asked | {part for part in OPTIONAL_SECTIONS if getattr(rules, part).rule.name in targets}
+    return [part for part in OPTIONAL_SECTIONS if part in asked or plainly(driver.is_valid)(part)]
+
+
+def report_tables(w):
+    return [tables_of(part) for part in ("modification", "further", "regimens", *w.sections.split("-")[1:])]
+
+
+def report_record(w):
+    sources = jobs.sources(report_tables(w))
+    return inputs.provenance() | {"source": fingerprint(sources), "source_by_step": sources}
+
+
+def fit_files(folder):
+    questions = [one for part in ("further", "regimens") for one in settings.questions(part)]
+    return {one.name: f"private/patients/{folder}/{label(one)}.parquet" for one in questions}
+
+
+def tables(part):
+    names = [name for name in TABLES[part] if name != "truth" or settings.truth]
+    return [folder + table_file(name) for folder in ("", "private/") for name in names]
+
+
+def published(part, *names):
+    """A part's outputs. Figures are known only once drawn, so `--delete-all-output` finds them on record."""
+    if part in driver.records and any(word.startswith("--delete-all") for word in sys.argv):
+        names = {*names, *driver.records[part].files, f"private/published/{part}.json"}
+    return [str(layout.root / name) for name in names]
+
+
+def outputs(*parts):
+    return [str(path) for part in parts for path in getattr(rules, f"publish_{part}").output]
+
+
+def everything(*sections):
+    sections_asked.update(sections)
+    parts = ("modification", "regimens", "report", "cohort", "imputed", "scores", "predictions")
+    return outputs(*parts, *report_sections())
 
 
 onsuccess:
-    driver.finish()
+    for what, name in (("The report is", REPORT), ("The tables are in", "tables")):
+        if (path := layout.root / name).exists():
+            atexit.register(print, what, path.absolute(), file=sys.stderr)  # after Snakemake's last words

@@ -1,17 +1,19 @@
-# From the data files to the imputed sets. Reading and cleaning run on the machine that runs Snakemake, so that
-# a mistake in the data stops the run at once.
+# From the data files to the imputed sets. `{analysis}` is `main`, or one of the sensitivity variants.
 
-if driver.plan.intake.uses_example:
 
-    checkpoint example:
-        output:
-            [update(name) for name in driver.example_files],  # another analysis may be reading them
-        log:
-            driver.local_log("example"),
-        localrule: True
+if inputs.to_generate:
+
+    rule example:
+        """Generate the synthetic example. Another analysis may be reading it, so it is replaced whole."""
         params:
-            command=driver.example_command,
-            identity=driver.example_identity,
+            paths=inputs.to_generate,
+            code=source_hash("example"),
+            command=call("example"),
+        output:
+            [update(str(path)) for path in inputs.to_generate],
+        log:
+            f"{layout.logs}/example.log",
+        localrule: True
         message:
             "Generating the synthetic example"
         shell:
@@ -19,67 +21,80 @@ if driver.plan.intake.uses_example:
 
 
 rule read:
+    """Take the configured columns from one data file."""
     input:
-        driver.inputs,
-    output:
-        driver.result,
-    log:
-        driver.log,
-    wildcard_constraints:
-        stage="read",
-    retries: 0
-    localrule: True
+        files=lambda w: ancient(str(data_files()[w.file])),
     params:
-        command=driver.command,
+        path=lambda w: data_files()[w.file],
+        hashes=lambda w: inputs.hashes(data_files()[w.file]),
+        options=lambda w: jobs.variant(w.analysis).settings.read_options(),
+        command=call("read"),
+    output:
+        cached("intake/read/{analysis}.{file}"),
+    log:
+        logged("intake/read/{analysis}.{file}"),
+    localrule: True
+    retries: 0
     message:
-        "Reading a data file ({wildcards.job})"
+        "Reading a data file ({params.path})"
     shell:
         "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-use rule read as clean with:
-    wildcard_constraints:
-        stage="clean",
+rule clean:
+    """Check the data, recode it and apply the exclusions."""
+    input:
+        extracts=lambda w: [result("read", w, file=path) for path in data_files().values()],
+    params:
+        settings=lambda w: jobs.variant(w.analysis).settings.for_cleaning(),
+        command=call("clean"),
+    output:
+        cached("intake/clean/{analysis}"),
+    log:
+        logged("intake/clean/{analysis}"),
     localrule: True
+    retries: 0
     message:
         "Checking the data and applying the exclusions"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-# Everything after this is planned from what the cohort holds: a file that is only saved again reruns no fit.
-checkpoint cohort:
+rule cohort:
+    """Select the patients. The key is of what they hold, so a file that is only saved again reruns no fit."""
     input:
-        driver.inputs,
-    output:
-        driver.result,
-    log:
-        driver.log,
-    wildcard_constraints:
-        stage="cohort",
-    retries: 0
-    localrule: True
+        intake=lambda w: result("clean", w),
     params:
-        command=driver.command,
+        variant=lambda w: jobs.variant(w.analysis).name,
+        settings=settings,
+        content=lambda w: fingerprint(analysis(w).cohort),
+        command=call("cohort"),
+    output:
+        cached("{cohort}/cohort/{analysis}"),
+    log:
+        logged("{cohort}/cohort/{analysis}"),
+    localrule: True
     message:
-        "Comparing the cohort with the cached one"
+        "Selecting the patients ({wildcards.analysis})"
     shell:
         "{params.command} 2>&1 | tee {log:q} >&2"
 
 
 rule impute:
+    """Draw a batch of imputed sets. Each is seeded by its number."""
     input:
-        driver.inputs,
-    output:
-        driver.result,
-    log:
-        driver.log,
-    wildcard_constraints:
-        stage="impute",
-    resources:
-        mem_mb=driver.memory_mb,
-        runtime=driver.minutes,
+        cohort=lambda w: result("cohort", w),
     params:
-        command=driver.command,
+        options=lambda w: analysis(w).imputation_options,
+        sets=lambda w: span(w.sets),
+        command=call("impute"),
+    output:
+        cached("{cohort}/impute/{analysis}.{sets}"),
+    log:
+        logged("{cohort}/impute/{analysis}.{sets}"),
+    resources:
+        **needs(mb=300, seconds=120),
     message:
-        "Drawing an imputed set ({wildcards.job})"
+        "Drawing imputed sets {wildcards.sets} ({wildcards.analysis})"
     shell:
         "{params.command} 2>&1 | tee {log:q} >&2"

@@ -1,51 +1,66 @@
-# The comparison of regimens, and the grid of scores and estimators.
+# The grid of propensity scores and estimators for the regimens.
 
 
-use rule impute as regimen_fit with:
-    wildcard_constraints:
-        stage="regimen_fit",
+rule regimen_grid:
+    """Fit every score and estimator in one imputed set."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        imputations=lambda w: imputed(w, span(w.sets)),
+    params:
+        options=grid_options(settings),
+        sets=lambda w: span(w.sets),
+        command=call("regimen_grid"),
+    output:
+        cached("{cohort}/regimen_grid/{analysis}.{sets}"),
+    log:
+        logged("{cohort}/regimen_grid/{analysis}.{sets}"),
+    resources:
+        **needs(mb=500, seconds=1200),
     priority: 1
     message:
-        "Estimating the regimens' outcomes ({wildcards.job})"
+        "Fitting every score and estimator (sets {wildcards.sets})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-use rule impute as regimen_pool with:
-    wildcard_constraints:
-        stage="regimen_pool",
-    localrule: True
-    message:
-        "Pooling and ranking the regimens"
-
-
-use rule impute as regimen_grid with:
-    wildcard_constraints:
-        stage="regimen_grid",
+rule regimen_bootstrap:
+    """Repeat the grid on a batch of resamples of the studies."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        imputations=lambda w: imputed(w, sets_in_grid()),
+    params:
+        options=grid_options(settings),
+        sets=lambda w: sets_in_grid(),
+        replicates=lambda w: span(w.replicates),
+        command=call("regimen_bootstrap"),
+    output:
+        cached("{cohort}/regimen_bootstrap/{analysis}.{replicates}"),
+    log:
+        logged("{cohort}/regimen_bootstrap/{analysis}.{replicates}"),
+    resources:
+        **needs(mb=500, seconds=1200),
     priority: 1
     message:
-        "Fitting every score and estimator ({wildcards.job})"
+        "Resampling studies ({wildcards.replicates})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-use rule impute as regimen_bootstrap with:
-    wildcard_constraints:
-        stage="regimen_bootstrap",
-    priority: 1
-    message:
-        "Resampling studies ({wildcards.job})"
-
-
-use rule impute as regimen_grid_pool with:
-    wildcard_constraints:
-        stage="regimen_grid_pool",
+rule regimen_grid_pool:
+    """Pool the grid over the imputed sets, with any bootstrap intervals."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        estimates=lambda w: [result("regimen_grid", sets=one) for one in batches(sets_in_grid(), 1)],
+        bootstrap=lambda w: [result("regimen_bootstrap", replicates=batch) for batch in batches(range(settings.regimens.bootstrap), 10)],
+    params:
+        options=grid_options(settings),
+        command=call("regimen_grid_pool"),
+    output:
+        cached("{cohort}/regimen_grid_pool/{analysis}"),
+    log:
+        logged("{cohort}/regimen_grid_pool/{analysis}"),
     localrule: True
     message:
         "Pooling the scores and estimators"
-
-
-rule regimens:
-    input:
-        driver.target_inputs("regimens"),
-
-
-rule regimen_methods:
-    input:
-        driver.target_inputs("regimen_methods"),
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"

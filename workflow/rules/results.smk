@@ -1,50 +1,13 @@
-# Each part of the results is rendered in the cache, then put in place.
-
-
-use rule impute as render_tables with:
-    output:
-        temp(driver.result),
-    wildcard_constraints:
-        stage="render_tables",
-    localrule: True
-    message:
-        "Writing tables ({wildcards.job})"
-
-
-use rule impute as render_report with:
-    output:
-        temp(driver.result),
-    wildcard_constraints:
-        stage="render_report",
-    priority: 1
-    message:
-        "Building the report"
-
-
-use rule impute as render_simulations with:
-    output:
-        temp(driver.result),
-    wildcard_constraints:
-        stage="render_simulations",
-    message:
-        "Drawing the simulations"
-
-
-use rule impute as render_provenance with:
-    output:
-        temp(driver.result),
-    wildcard_constraints:
-        stage="render_provenance",
-    localrule: True
-    message:
-        "Recording provenance"
+# The files with fixed names. Each `publish_` rule writes one part of the results and brings provenance.json up
+# to date. The last of a run also moves away whatever is outdated.
 
 
 rule due:
+    """Mark a part whose files are absent, damaged, or from other data, settings or code."""
     output:
-        driver.due,
+        f"{layout.published}/{{part}}.due",
     log:
-        driver.local_log("intake/due/{part}.{run}"),
+        f"{layout.logs}/due_{{part}}.log",
     localrule: True
     message:
         "Due for renewal: {wildcards.part}"
@@ -52,22 +15,165 @@ rule due:
         "touch {output:q} 2> {log:q}"
 
 
-for part in driver.parts:
+for part in ("modification", "regimens", *OPTIONAL_SECTIONS):
 
     rule:
+        """Write a part's tables: protected for sharing, and exact under private/."""
         name:
             f"publish_{part}"
         input:
-            driver.publish_inputs(part),
-        output:
-            driver.shared(part),
-        log:
-            driver.local_log(f"publish_{part}"),
-        localrule: True
+            intake=lambda w: result("clean"),
+            results=lambda w, part=part: [tables_of(one) for one in ["regimens"] * (part == "regimen_methods") + [part]],
+            due=lambda w, part=part: driver.due(part),
         params:
-            command=driver.publish_command(part),
-            identity=driver.publish_identity(part),
+            part=part,
+            small_count=settings.small_count,
+            command=call(f"publish_{part}", "write_tables"),
+        output:
+            published(part, *tables(part), *([PROVENANCE] if part == "modification" else [])),
+        log:
+            f"{layout.logs}/publish_{part}.log",
+        localrule: True
         message:
-            "Putting in place: {output}"
+            "Writing the tables of {params.part}"
         shell:
             "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule render_report:
+    """Describe the cohort, and build the report, its figures and the workbook."""
+    input:
+        intake=lambda w: result("clean"),
+        imputations=lambda w: imputed(w, analysis().sets),
+        results=report_tables,
+        files=lambda w: [ancient(str(path)) for path in inputs.truth],
+    params:
+        truth=lambda w: inputs.hashes(*inputs.truth),
+        settings=settings,
+        record=report_record,
+        command=call("render_report"),
+    output:
+        temp(cached("{cohort}/render_report/{sections}")),
+    log:
+        logged("{cohort}/render_report/{sections}"),
+    resources:
+        **needs(mb=300, seconds=300),
+    priority: 1
+    message:
+        "Building the report"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule publish_report:
+    """Put the report in place, with the tables that no other part writes."""
+    input:
+        rendered=lambda w: result("render_report", {"sections": "-".join(["report", *report_sections()])}),
+        due=lambda w: driver.due("report"),
+    params:
+        command=call("publish_report", "write_files"),
+    output:
+        published("report", REPORT, WORKBOOK, *tables("report")),
+    log:
+        f"{layout.logs}/publish_report.log",
+    localrule: True
+    message:
+        "Putting the report in place"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule publish_simulations:
+    """Write the simulation studies' tables and figures."""
+    input:
+        results=lambda w: [result("summarise", study=name) for name in studies()],
+        due=lambda w: driver.due("simulations"),
+    params:
+        command=call("publish_simulations", "write_simulations"),
+    output:
+        published("simulations", *tables("simulations")),
+    log:
+        f"{layout.logs}/publish_simulations.log",
+    localrule: True
+    message:
+        "Writing the results of the simulations"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule publish_cohort:
+    """Write the cleaned cohort for the analyst."""
+    input:
+        cohort=lambda w: result("cohort"),
+        due=lambda w: driver.due("cohort"),
+    params:
+        name="private/patients/cohort.parquet",
+        command=call("publish_cohort", "write_cohort"),
+    output:
+        published("cohort", "private/patients/cohort.parquet"),
+    log:
+        f"{layout.logs}/publish_cohort.log",
+    localrule: True
+    message:
+        "Writing the cleaned cohort"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule publish_imputed:
+    """Write the imputed sets for the analyst."""
+    input:
+        cohort=lambda w: result("cohort"),
+        imputations=lambda w: imputed(w, analysis().sets),
+        due=lambda w: driver.due("imputed"),
+    params:
+        sets=lambda w: analysis().sets,
+        name="private/patients/imputed.parquet",
+        command=call("publish_imputed", "write_imputed"),
+    output:
+        published("imputed", "private/patients/imputed.parquet"),
+    log:
+        f"{layout.logs}/publish_imputed.log",
+    localrule: True
+    message:
+        "Writing the imputed sets"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule publish_scores:
+    """Write each patient's propensity scores for the analyst."""
+    input:
+        fits=lambda w: [result("propensity", question=one, sets=block) for one, block in every_block(w)],
+        due=lambda w: driver.due("scores"),
+    params:
+        names=fit_files("scores"),
+        command=call("publish_scores", "write_fits"),
+    output:
+        published("scores", *fit_files("scores").values()),
+    log:
+        f"{layout.logs}/publish_scores.log",
+    localrule: True
+    message:
+        "Writing each patient's scores"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule publish_predictions:
+    """Write each patient's predicted outcomes for the analyst."""
+    input:
+        fits=lambda w: list(dict.fromkeys(fit for job in every_block(w) for fit in outcome_fits(w, *job))),
+        due=lambda w: driver.due("predictions"),
+    params:
+        names=fit_files("predictions"),
+        command=call("publish_predictions", "write_fits"),
+    output:
+        published("predictions", *fit_files("predictions").values()),
+    log:
+        f"{layout.logs}/publish_predictions.log",
+    localrule: True
+    message:
+        "Writing each patient's predictions"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"

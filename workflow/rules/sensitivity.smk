@@ -1,22 +1,21 @@
-# The variants run through the rules of the main analysis, and share every result that they have in common.
+# Each variant runs through the rules of the main analysis, and shares every result that it has in common with it.
 
 
-use rule impute as subset with:
-    wildcard_constraints:
-        stage="subset",
-    localrule: True
-    message:
-        "Selecting patients ({wildcards.job})"
-
-
-use rule impute as compare_variants with:
-    wildcard_constraints:
-        stage="compare_variants",
+rule compare_variants:
+    """Set each variant's estimates beside the main ones."""
+    input:
+        cohorts=lambda w: [result("cohort", analysis="main" if one.obstacle else one.name) for one in jobs.variants.values()],
+        tables=lambda w: [result("pool", analysis=one.name, part="modification") for one in jobs.variants.values() if not one.obstacle],
+    params:
+        variants=lambda w: compared_variants(),
+        false_discovery_rate=settings.false_discovery_rate,
+        command=call("compare_variants"),
+    output:
+        cached("{cohort}/compare_variants/{analysis}"),
+    log:
+        logged("{cohort}/compare_variants/{analysis}"),
     localrule: True
     message:
         "Comparing the variants with the main analysis"
-
-
-rule sensitivity:
-    input:
-        driver.target_inputs("sensitivity"),
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"

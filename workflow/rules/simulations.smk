@@ -1,26 +1,77 @@
-# The simulation studies, and the calibration on the user's own cohort, in batches of replicates.
+# The calibration on the user's own cohort, and the simulation studies. A replicate is seeded by its number, so
+# batching changes no result.
 
 
-use rule impute as simulate with:
-    wildcard_constraints:
-        stage="simulate",
+rule redraw:
+    """Analyse the cohort again, with outcomes redrawn so that no drug has an effect."""
+    input:
+        cohort=lambda w: result("cohort", w),
+    params:
+        study="ipd_tmle.simulation.own_data",
+        options=lambda w: own_data().RedrawOptions.of(settings),
+        replicates=lambda w: span(w.replicates),
+        command=call("redraw", "simulate"),
+    output:
+        cached("{cohort}/redraw/{analysis}.{replicates}"),
+    log:
+        logged("{cohort}/redraw/{analysis}.{replicates}"),
+    resources:
+        **needs(mb=500, seconds=300),
     message:
-        "Simulating ({wildcards.job})"
+        "Redrawing the outcomes ({wildcards.replicates})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-use rule impute as summarise with:
-    wildcard_constraints:
-        stage="summarise",
+rule summarise_redraws:
+    """Count the coverage and the false discoveries."""
+    input:
+        draws=lambda w: [result("redraw", replicates=batch) for batch in batches(range(settings.calibration_replicates), 10)],
+    params:
+        study="ipd_tmle.simulation.own_data",
+        command=call("summarise_redraws", "summarise"),
+    output:
+        cached("{cohort}/summarise_redraws/{analysis}"),
+    log:
+        logged("{cohort}/summarise_redraws/{analysis}"),
     localrule: True
     message:
-        "Summarising ({wildcards.job})"
+        "Summarising the calibration"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-rule calibration:
+rule simulate:
+    """Draw and analyse a batch of one study's cohorts. The largest are like the example."""
+    params:
+        study=lambda w: studies()[w.study][0],
+        replicates=lambda w: span(w.replicates),
+        command=call("simulate"),
+    output:
+        cached("simulated/simulate/{study}.{replicates}"),
+    log:
+        logged("simulated/simulate/{study}.{replicates}"),
+    resources:
+        **needs(mb=500, seconds=300, cells=400_000),
+    message:
+        "Simulating ({wildcards.study}, {wildcards.replicates})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule summarise:
+    """Summarise one study's replicates."""
     input:
-        driver.target_inputs("calibration"),
-
-
-rule simulations:
-    input:
-        driver.target_inputs("simulations"),
+        draws=lambda w: [result("simulate", w, replicates=batch) for batch in studies()[w.study][1]],
+    params:
+        study=lambda w: studies()[w.study][0],
+        command=call("summarise"),
+    output:
+        cached("simulated/summarise/{study}"),
+    log:
+        logged("simulated/summarise/{study}"),
+    localrule: True
+    message:
+        "Summarising ({wildcards.study})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"

@@ -19,8 +19,8 @@ from ipd_tmle.modification.population import FEW_STUDIES_NOTE
 from ipd_tmle.modification.support import plan
 from ipd_tmle.regimens.options import regimen_options
 from ipd_tmle.regimens.tables import support_table
-from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA, input_files
-from ipd_tmle.stages.layout import Layout
+from ipd_tmle.stages.inputs import Inputs
+from ipd_tmle.stages.layout import EXAMPLE_DATA, Layout
 from ipd_tmle.stages.ownership import check_folder
 
 _LINES_OF_A_KIND = 8
@@ -28,7 +28,7 @@ _LINES_OF_A_KIND = 8
 
 def main(configfile: Path) -> None:
     settings = load_settings(configfile)
-    check_folder(Layout(Path(settings.results).expanduser()), [configfile, *input_files(settings)])
+    check_folder(Layout(Path(settings.results).expanduser()), [configfile, *Inputs(settings).named()])
     intake = _read(settings)
     cohort = intake.cohort
     sections = {

@@ -1,1 +1,1 @@
-"""The only code that reads and writes the pipeline's files, and the plan that says which files those are."""
+"""What the rules of the workflow call. It is the only code that reads and writes the pipeline's files."""

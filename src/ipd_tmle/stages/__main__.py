@@ -1,21 +1,36 @@
-"""Carry out one job: `python -m ipd_tmle.stages ORDER`."""
+"""Carry out one job, whose step, inputs, settings and output arrive as JSON on standard input."""
 
+import json
 import sys
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from ipd_tmle.errors import InputError
-from ipd_tmle.stages.files import load, store
-from ipd_tmle.stages.order import STEPS, Order, Stored, swapped
+from ipd_tmle.stages import steps
+from ipd_tmle.stages.codec import decode, load, store
 
 
-def carry_out(order: Order) -> None:
-    arguments = swapped(order.arguments, Stored, lambda stored: load(stored.path))
-    store(order.output, import_module(f"{STEPS}.{order.stage}").run(**arguments))
+def carry_out(step: str, inputs: dict[str, Any], params: dict[str, Any], output: Any) -> None:
+    """A step gets each result that it asks for loaded, and a list of results one at a time."""
+    arguments = params | {
+        name: map(load, files) if isinstance(files, list) else load(files) for name, files in inputs.items()
+    }
+    function = getattr(steps, step)
+    if output is None:
+        function(**arguments)
+    elif isinstance(output, Path):
+        store(output, function(**arguments))
+    else:
+        output.publish(lambda folder: function(folder, **arguments))
 
 
 if __name__ == "__main__":
     try:
-        carry_out(load(Path(sys.argv[1])))
+        carry_out(**decode(json.load(sys.stdin), {}))
     except InputError as error:
         sys.exit(str(error))
+    except OSError as error:
+        if error.errno is None:
+            raise
+        place = f"{error.filename}: " if error.filename else "A result could not be written: "
+        sys.exit(f"{place}{error.strerror}. Put that right, then run the same command again.")

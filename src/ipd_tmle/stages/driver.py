@@ -1,12 +1,13 @@
-"""What the rules call: it answers Snakemake's questions from the plan."""
+"""What the rules ask about a run: its settings, each job's command, and which results are due."""
 
-import atexit
+import json
 import logging
+import math
+import os
 import shlex
 import sys
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,183 +17,176 @@ from snakemake.utils import update_config
 
 from ipd_tmle.config.load import parse_settings, read_config
 from ipd_tmle.errors import InputError
-from ipd_tmle.stages import upkeep
-from ipd_tmle.stages.files import load, store
-from ipd_tmle.stages.fingerprint import fingerprint
-from ipd_tmle.stages.intake_jobs import EXAMPLE_DATA, EXAMPLE_TRUTH, NotYet, input_files
-from ipd_tmle.stages.layout import REPORT
-from ipd_tmle.stages.order import Order
-from ipd_tmle.stages.ownership import check_folder, make_private
-from ipd_tmle.stages.plan import PARTS, TARGETS, Plan
-
-Wildcards = Any
-Files = Callable[[Wildcards], list[str]]
+from ipd_tmle.stages.analysis import span
+from ipd_tmle.stages.codec import encode
+from ipd_tmle.stages.inputs import Inputs
+from ipd_tmle.stages.jobs import MAIN, Job, Jobs
+from ipd_tmle.stages.layout import PROVENANCE, Layout
+from ipd_tmle.stages.ownership import check_folder, make_private, read_records
+from ipd_tmle.stages.publishing import Publication, damaged, left_over, lock, provenance_file, set_aside
 
 # Otherwise glibc hands each temporary array back to the system, which takes a fifth of a short job's time.
 _KEEP_FREED_MEMORY = f"MALLOC_TOP_PAD_={64 * 2**20}"
 
 
-@contextmanager
-def _plainly() -> Iterator[None]:
-    """Snakemake wraps any other exception in a traceback, and after a checkpoint drops this one's text."""
-    try:
-        yield
-    except InputError as error:
-        print(f"\n{error}\n", file=sys.stderr)
-        raise SystemExit(1) from None
+def plainly(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Stop with the message alone: Snakemake wraps any other exception in a traceback."""
+
+    @wraps(function)
+    def call(*arguments: Any, **options: Any) -> Any:
+        try:
+            return function(*arguments, **options)
+        except InputError as error:
+            print(f"\n{error}\n", file=sys.stderr)
+            raise SystemExit(1) from None
+
+    return call
 
 
 class Driver:
-    parts = PARTS
-    example_files = (str(EXAMPLE_DATA), str(EXAMPLE_TRUTH))
-
-    def __init__(self, workflow: Any, checkpoints: Any, example_config: Path) -> None:
-        self.workflow, self.checkpoints = workflow, checkpoints
-        files = workflow.overwrite_configfiles or [example_config]  # a user's config replaces the example's
+    @plainly
+    def __init__(self, workflow: Any, rules: Any, example_config: Path) -> None:
+        """A user's config replaces the example's. A module has only the config that it is given."""
+        files, given = workflow.overwrite_configfiles, workflow.config_settings.config
+        if not workflow.modifier.is_main_snakefile():
+            files, given = [], workflow.config
+        files = files or ([] if given is workflow.config and given else [example_config])
         config: dict[str, Any] = {}
-        with _plainly():
-            for given in (*map(read_config, files), workflow.config_settings.config):
-                update_config(config, given)
-            settings = parse_settings(config, source=", ".join(Path(file).name for file in files))
-            if set("{}") & set(settings.results):
-                raise InputError("results: Snakemake cannot use a folder with { or } in its name. Rename it.")
-        self.plan = Plan(settings, lambda: workflow.dag_settings.targets or ["all"])
-        self.layout = self.plan.layout
+        for one in (*map(read_config, files), given):
+            update_config(config, one)
+        self.settings = parse_settings(config, ", ".join(Path(file).name for file in files) or "The config")
+        if set("{}") & set(self.settings.results):
+            raise InputError("results: Snakemake cannot use a folder with { or } in its name. Rename it.")
+        self.workflow, self.inputs = workflow, Inputs(self.settings)
+        self.jobs = Jobs(workflow, rules, self.inputs)
+        self.layout = Layout(Path(self.settings.results).expanduser())
         if workflow.is_main_process:
-            with _plainly():
-                check_folder(self.layout, [*map(Path, files), *input_files(settings)])
-        self._run = uuid.uuid4().hex[:8]
+            check_folder(self.layout, [*map(Path, files), *self.inputs.named()])
+        self.records = read_records(self.layout)
+        self._due: dict[str, bool] = {}
         self._lock: IO[bytes] | None = None
         logger.addFilter(_is_news)
 
-    # The patterns of a rule's files.
+    def call(self, rule: str, step: str | None = None) -> Callable[..., str]:
+        """The command of a rule's job. Snakemake does not track a param that takes `output`."""
+        self.jobs.steps[rule] = step or rule
 
-    @property
-    def result(self) -> str:
-        return str(self.layout.result("{shelf}", "{stage}", "{job}"))
+        def command(wildcards: Any, output: Any) -> str:
+            job = plainly(self.jobs.job)(rule, wildcards)
+            if job.path and job.path != Path(output[0]):
+                sys.exit("The config or code changed while the workflow was running. Run it again.")
+            part = rule.removeprefix("publish_")
+            target = self._publication(part, job) if part != rule else job.path
+            call = {"step": job.step, "inputs": job.inputs, "params": job.params, "output": target}
+            python = shlex.join([sys.executable, "-P", "-m", "ipd_tmle.stages"])
+            return f"printf %s {shlex.quote(json.dumps(encode(call, {})))} | {_KEEP_FREED_MEMORY} {python}"
 
-    @property
-    def log(self) -> str:
-        return str(self.layout.log("{shelf}", "{stage}", "{job}"))
+        return command
 
-    def shared(self, part: str) -> list[str]:
-        return [str(self.layout.root / name) for name in PARTS[part]]
+    def needs(self, mb: int, seconds: int, cells: int | None = None) -> dict[str, Callable[..., int]]:
+        """A job's resources, from what a million cells need in one set or replicate. A retry doubles them."""
 
-    def local_log(self, name: str) -> str:
-        return str(self.layout.logs / f"{name}.log")
+        def size(wildcards: Any) -> float:
+            return (cells or plainly(self.jobs.analysis)().cells) / 1e6
 
-    @property
-    def due(self) -> str:
-        return str(self.layout.published / "{part}.{run}.due")
+        def minutes(wildcards: Any, attempt: int) -> int:
+            passes = len(span(wildcards.get("replicates") or wildcards.get("sets") or "1-1"))
+            fits = (
+                len(self.jobs.analysis(wildcards).sharing_outcome[wildcards.group])
+                if wildcards.get("group")
+                else 1
+            )
+            return (5 + math.ceil(seconds * size(wildcards) * passes * fits / 60)) << (attempt - 1)
 
-    # One job of a cached stage.
+        return {
+            "mem_mb": lambda wildcards, attempt: (600 + math.ceil(mb * size(wildcards))) << (attempt - 1),
+            "runtime": minutes,
+        }
 
-    def inputs(self, wildcards: Wildcards) -> list[str]:
-        return self._inputs(self._order(wildcards))
+    # The parts of the results. Their files have fixed names, so a record holds the key of each.
 
-    def command(self, wildcards: Wildcards, output: object) -> str:
-        """Snakemake does not track a param that takes `output`, so moving Python reruns nothing."""
-        return _command(self._order(wildcards))
+    def _key(self, part: str) -> str:
+        return self.jobs.job(f"publish_{part}", {}).key
 
-    def memory_mb(self, wildcards: Wildcards, attempt: int) -> int:
-        """Each retry asks for twice as much."""
-        return self._order(wildcards).memory_mb * 2 ** (attempt - 1)
+    def is_valid(self, part: str) -> bool:
+        """Whether the part was published from the present data, settings and code."""
+        key = self.records[part].key if part in self.records else None
+        return bool(key) and f"publish_{part}" in self.jobs.steps and key == self._key(part)
 
-    def minutes(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._order(wildcards).minutes * 2 ** (attempt - 1)
+    @plainly
+    def due(self, part: str) -> str:
+        """A flag that is made again when the part is due, which makes Snakemake publish it."""
+        flag = str(self.layout.published / f"{part}.due")
+        if part not in self._due:
+            self._key(part)
+            is_current = self.is_valid(part) and not damaged(self.layout, self.records[part])
+            self._due[part] = not (is_current and (any(self._due.values()) or self._is_settled))
+            self.workflow.dag.forcefiles.update(map(str, self.inputs.to_generate))
+            if self.workflow.executor_plugin and not self.workflow.dryrun:
+                self._prepare(part)
+        if not self._due[part]:
+            return ancient(flag)
+        self.workflow.dag.forcefiles.add(flag)
+        return flag
 
-    def _order(self, wildcards: Wildcards) -> Order:
-        """A cluster node plans nothing: it reads what the main process wrote."""
-        result = self.layout.result(wildcards.shelf, wildcards.stage, wildcards.job)
-        return self.plan.orders.get(result) or load(_order_file(result))
+    @cached_property
+    def _is_settled(self) -> bool:
+        """Whether the folder holds nothing outdated, and its provenance is that of the present run."""
+        keys, path = self._keys(), self.layout.root / PROVENANCE
+        expected = provenance_file(self._run(keys), self.records)
+        found = path.read_bytes() if path.exists() else None
+        return (
+            keys.keys() == self.records.keys()
+            and found == expected
+            and not left_over(self.layout, self.records, keys)
+        )
 
-    def _inputs(self, order: Order) -> list[str]:
-        """The job's own name already covers what its inputs hold, so their dates mean nothing."""
-        self._issue(order)
-        return [ancient(name) for name in order.inputs]
+    def _keys(self) -> dict[str, str]:
+        parts = [*filter(self.is_valid, self.records), *self._due]
+        return {part: self._key(part) for part in parts}
 
-    def _issue(self, order: Order) -> None:
-        if self.workflow.is_main_process and self.workflow.executor_plugin and not self.workflow.dryrun:
-            path = _order_file(order.output)
-            if not path.exists() or fingerprint(load(path)) != fingerprint(order):
-                self.lock_folder()
-                store(path, order)
+    def _run(self, keys: dict[str, str]) -> dict[str, Any]:
+        return self.inputs.provenance(with_data=bool(keys.keys() - {"simulations"}))
 
-    # The jobs whose outputs have fixed names.
+    @plainly
+    def _publication(self, part: str, job: Job) -> Publication:
+        keys, cached = self._keys(), []
+        if keys.keys() - {"simulations"}:
+            for name in (MAIN, *self.jobs.variants):
+                cleaned = self.jobs.job("clean", {"analysis": name})
+                cached += [
+                    self.jobs.cohort_key,
+                    *(path.stem for path in (cleaned.path, *cleaned.inputs["extracts"])),
+                ]
+        return Publication(self.layout, part, job.sources, keys, self._run(keys), sorted(set(cached)))
 
-    def example_identity(self, wildcards: Wildcards) -> str:
-        return self.plan.intake.example().identity
-
-    def example_command(self, wildcards: Wildcards, output: object) -> str:
-        order = self.plan.orders[self.plan.intake.example().path]
-        self._issue(order)
-        return _command(order)
-
-    def target_inputs(self, target: str) -> Files:
-        def files(wildcards: Wildcards) -> list[str]:
-            return [name for part in TARGETS[target] for name in (*self._if_due(part), *self.shared(part))]
-
-        return files
-
-    def publish_inputs(self, part: str) -> Files:
-        return lambda wildcards: [*self._if_due(part), *self._inputs(self._publish(part))]
-
-    def publish_command(self, part: str) -> Callable[[Wildcards, object], str]:
-        return lambda wildcards, output: _command(self._publish(part))
-
-    def publish_identity(self, part: str) -> Callable[[Wildcards], str]:
-        return lambda wildcards: self._publish(part).output.stem
-
-    def _if_due(self, part: str) -> list[str]:
-        """A flag that no earlier run made, so the part's rule runs even if `.snakemake/` is lost."""
-        self._publish(part)
-        if self.layout.private.exists() and self.workflow.executor_plugin and not self.workflow.dryrun:
-            with suppress(OSError):  # a finished folder may be read-only
-                make_private(self.layout)
-        return [] if self.plan.is_current(part) else [self.due.format(part=part, run=self._run)]
-
-    def _publish(self, part: str) -> Order:
-        """Asking a checkpoint for its output makes Snakemake run it, then ask again."""
-        if self.plan.intake.uses_example and self.plan.requested != set(TARGETS["simulations"]):
-            self.checkpoints.example.get()
+    def _prepare(self, part: str) -> None:
+        """Lock the folder. A finished one may be read-only, and then needs no lock."""
+        if self._due[part] and self.workflow.touch:
+            raise InputError(
+                "--touch cannot bring these results up to date, since dates play no part. Run without it."
+            )
+        if not (self._due[part] or os.access(self.layout.private, os.W_OK)):
+            return
         try:
-            with _plainly():
-                return self.plan.orders[self.plan.publish(part).path]
-        except NotYet as waiting:
-            shelf, stage, job = waiting.result.with_suffix("").parts[-3:]
-            self.checkpoints.cohort.get(shelf=shelf, stage=stage, job=job)
-            raise
-
-    # Before and after a run that has something to do.
-
-    def lock_folder(self) -> None:
-        with _plainly():
-            self._lock = self._lock or upkeep.lock(self.layout)
-
-    def finish(self) -> None:
-        with _plainly():
-            outdated = upkeep.withdraw_outdated(self.plan)
-            upkeep.forget_earlier_data(self.plan)
-        if outdated:
-            moved = f"Moved to {self.layout.outdated}, since the data, settings or code have changed"
-            logger.warning(f"{moved}: {', '.join(outdated)}. Run their targets to renew them.")
-        for flag in self.layout.published.glob("*.due"):
-            flag.unlink()
-        for what, name in (("The report is", REPORT), ("The tables are in", "tables")):
-            if (path := self.layout.root / name).exists():
-                atexit.register(print, what, path.absolute(), file=sys.stderr)  # after Snakemake's last words
-
-
-def _order_file(result: Path) -> Path:
-    return result.with_suffix(".order")
-
-
-def _command(order: Order) -> str:
-    """Jobs run in the Python that runs Snakemake, whether or not it is on the PATH."""
-    job = [sys.executable, "-P", "-m", "ipd_tmle.stages", str(_order_file(order.output))]
-    return f"{_KEEP_FREED_MEMORY} {shlex.join(job)}"
+            make_private(self.layout)
+            self._lock = self._lock or lock(self.layout.private / "lock", wait=False)
+            for name in (
+                damaged(self.layout, self.records[part])
+                if part in self.records and self.records[part].key
+                else ()
+            ):
+                set_aside(self.layout, name)  # in case the user shortened it
+        except OSError as error:
+            raise InputError(
+                f"results: {self.layout.root}: {error.strerror}. Choose another folder."
+            ) from None
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """A failed job's own output is shown. Snakemake's own traceback adds only that the command failed."""
-    return getattr(record, "exception", None) != "RuleException"
+    """A failed job's own output is shown. Snakemake's traceback and the job's long command add nothing."""
+    if record.levelno >= logging.ERROR and "ipd_tmle.stages" in (getattr(record, "shellcmd", None) or ""):
+        record.shellcmd = None
+    return not (
+        getattr(record, "exception", None) == "RuleException" and "ipd_tmle.stages" in record.getMessage()
+    )

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-# The cache has a shelf for each version of the cohort, named by its hash, and these two.
-INTAKE_SHELF = "intake"
-SIMULATION_SHELF = "simulations"
+EXAMPLE_DATA = Path("data/example.csv")
+EXAMPLE_TRUTH = Path("data/example_truth.csv")
+EXAMPLE_RECORD = Path("data/.example.json")
 
 REPORT = "report.html"
 PROVENANCE = "provenance.json"
@@ -35,7 +35,8 @@ TABLES = {
         *("subgroup_effects", "study_effects", "heterogeneity", "pair_effects", "truth"),
     ),
 }
-FIGURES = re.compile(
+_OTHER_NAMES = re.compile(
+    r"private/patients/[\w/-]+\.parquet|"
     r"figures/((modifiers|subgroups|studies|weighting)-\d\d+-[A-Za-z0-9-]+|liu_\w+_random_effects"
     r"|patient-flow|average-effects|modifiers-found|heat-map|within-study|pairs|regimens|regimen-methods"
     r"|propensity-scores|leave-one-out|imputation-traces|imputed-values|sensitivity|calibration)\.(svg|png)"
@@ -44,6 +45,14 @@ FIGURES = re.compile(
 
 def table_file(name: str) -> str:
     return f"tables/{name}.csv"
+
+
+_FIXED_NAMES = (
+    REPORT,
+    PROVENANCE,
+    WORKBOOK,
+    *(table_file(name) for part in TABLES.values() for name in part),
+)
 
 
 @dataclass(frozen=True)
@@ -68,18 +77,20 @@ class Layout:
         return self.private / "published"
 
     @property
+    def patients(self) -> Path:
+        """The tables with a row for each patient, for the analyst to open."""
+        return self.private / "patients"
+
+    @property
     def outdated(self) -> Path:
         return self.private / "outdated"
 
+    def is_result(self, name: str) -> bool:
+        """Whether the workflow writes to this name."""
+        return name.removeprefix("private/") in _FIXED_NAMES or bool(_OTHER_NAMES.fullmatch(name))
+
     def shared_files(self) -> list[str]:
-        """Whatever is in the folder under a name that the workflow writes to."""
-        tables = [table_file(name) for names in TABLES.values() for name in names]
+        """Whatever is outside `private/` under a name that the workflow writes to."""
         figures = [f"figures/{path.name}" for path in sorted(self.root.glob("figures/*"))]
-        names = [REPORT, PROVENANCE, WORKBOOK, *tables, *filter(FIGURES.fullmatch, figures)]
+        names = [*_FIXED_NAMES, *filter(self.is_result, figures)]
         return [name for name in names if os.path.lexists(self.root / name)]
-
-    def result(self, shelf: str, stage: str, job: str) -> Path:
-        return self.cache / shelf / stage / f"{job}.pickle"
-
-    def log(self, shelf: str, stage: str, job: str) -> Path:
-        return self.logs / shelf / stage / f"{job}.log"

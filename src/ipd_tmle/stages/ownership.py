@@ -1,16 +1,16 @@
 """Which files in a results folder the workflow wrote. It replaces, moves and deletes no others."""
 
-import hashlib
 import json
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ipd_tmle.errors import InputError
-from ipd_tmle.stages.files import write_whole
+from ipd_tmle.stages.files import sha256, write_whole
 from ipd_tmle.stages.layout import PROVENANCE, REPORT, Layout
 
 Stamp = dict[str, Any]
@@ -31,9 +31,19 @@ _FIRST_COLUMNS = (
 )
 
 
-def stamp(content: bytes) -> Stamp:
+@dataclass(frozen=True)
+class Record:
+    """What one part of the results put in the folder."""
+
+    key: str | None  # of the code, settings and data behind it; None while its files are being replaced
+    files: dict[str, list[Stamp]]  # each with its stamp and, while it is being replaced, its earlier one
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+
+def stamp(path: Path) -> Stamp:
     """What a record keeps of a file, to know it again."""
-    return {"sha256": hashlib.sha256(content).hexdigest(), "size": len(content), "start": content[:32].hex()}
+    with path.open("rb") as file:
+        return {"sha256": sha256(path), "size": path.stat().st_size, "start": file.read(32).hex()}
 
 
 def check_folder(layout: Layout, inputs: Iterable[Path]) -> None:
@@ -49,7 +59,8 @@ def _problems(layout: Layout, inputs: Iterable[Path]) -> Iterator[str]:
     for folder in (layout.root, layout.root / "tables", layout.root / "figures", layout.private):
         if os.path.lexists(folder) and not folder.is_dir():
             raise NotADirectoryError(0, "Not a directory", str(folder))
-    names, written = layout.shared_files(), _recorded(layout)
+    names = layout.shared_files()
+    written = {name: known for one in read_records(layout).values() for name, known in one.files.items()}
     in_the_way = {(layout.root / name).resolve() for name in names}
     for path in inputs:
         if path.resolve().is_relative_to(layout.private.resolve()):
@@ -73,18 +84,22 @@ def _problems(layout: Layout, inputs: Iterable[Path]) -> Iterator[str]:
         yield f"A run would take over the folder {layout.private}, which ipd-tmle did not make."
 
 
-def _recorded(layout: Layout) -> dict[str, list[Stamp]]:
-    """Each file that a record lists, with its stamps. Release 0.1.0 recorded names alone."""
-    written: dict[str, list[Stamp]] = {}
-    for path in layout.published.glob("*.json"):
+def read_records(layout: Layout) -> dict[str, Record]:
+    """By part, leaving out any that is damaged. Release 0.1.0 recorded its files' names alone."""
+    records = {}
+    for path in sorted(layout.published.glob("*.json")):
         with suppress(ValueError, KeyError, TypeError):
-            record = json.loads(path.read_bytes())
-            written |= {name: record.get("stamps", {}).get(name, []) for name in record["files"]}
-    return written
+            found = json.loads(path.read_bytes())
+            record = (
+                Record(**found) if "key" in found else Record(None, {name: [] for name in found["files"]})
+            )
+            if all(layout.is_result(name) for name in record.files):
+                records[path.stem] = record
+    return records
 
 
 def _is_same_or_cut_short(path: Path, known: Stamp) -> bool:
-    found = stamp(path.read_bytes())
+    found = stamp(path)
     return found == known or (found["size"] < known["size"] and known["start"].startswith(found["start"]))
 
 

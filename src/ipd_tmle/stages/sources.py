@@ -1,4 +1,4 @@
-"""The code behind a stage, found by following its imports, so that a change reruns just what uses it."""
+"""The code behind a step, found by following its imports, so that a change reruns just what uses it."""
 
 import ast
 import hashlib
@@ -6,28 +6,41 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
-from ipd_tmle.stages.fingerprint import fingerprint
+from ipd_tmle.stages.codec import fingerprint
 
-PACKAGE = "ipd_tmle"
-_ROOT = Path(__file__).parents[2]
+STEPS = "ipd_tmle.stages.steps"
+_PACKAGES = ("ipd_tmle", "validation")
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 _FILE_READERS = {"jinja2", "importlib.resources"}
 
 
 @cache
-def source_hash(module: str) -> str:
-    """Covers the package's modules that `module` can import, their templates, and the libraries' versions."""
-    names = reach(module)
-    libraries = sorted({name.partition(".")[0] for name in names} - {PACKAGE} - sys.stdlib_module_names)
-    ours = [(name, _digest(name)) for name in sorted(names) if _file(name)]
-    return fingerprint([ours, [(name, _version(name)) for name in libraries]])
+def source_hash(step: str, *modules: str) -> str:
+    """Covers the step, what it and `modules` can import, their templates, and the libraries' versions."""
+    code, imported = step_source(step)
+    names = reach({"ipd_tmle.stages.codec", *imported, *modules})
+    libraries = sorted({name.partition(".")[0] for name in names} - {*_PACKAGES} - sys.stdlib_module_names)
+    ours = [(name, _digest(path, name)) for name in sorted(names) if (path := _file(name))]
+    return fingerprint([code, ours, [(name, _version(name)) for name in libraries]])
 
 
-def reach(module: str) -> set[str]:
-    """The module and whatever it imports, inside functions too, through the package's own modules."""
-    found, waiting = {module}, [module]
+def step_source(step: str) -> tuple[str, set[str]]:
+    """The code and the imports of one function in `steps.py`, with the helpers that it calls."""
+    body = _tree(STEPS).body
+    functions = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
+    kept = [*(node for node in body if isinstance(node, ast.Import | ast.ImportFrom)), functions[step]]
+    for node in kept:
+        names = {name.id for name in ast.walk(node) if isinstance(name, ast.Name) and name.id[0] == "_"}
+        kept += [helper for name, helper in functions.items() if name in names and helper not in kept]
+    return "".join(map(ast.dump, kept)), {name for node in kept for name in _imported(node, STEPS)}
+
+
+def reach(modules: set[str]) -> set[str]:
+    """The modules and whatever they import, inside functions too, through the project's own modules."""
+    found, waiting = set(modules), list(modules)
     while waiting:
         new = _imports(waiting.pop()) - found
         found |= new
@@ -38,14 +51,20 @@ def reach(module: str) -> set[str]:
 @cache
 def _file(module: str) -> Path | None:
     """None for a library, a name inside a module, or a package: no `__init__` holds any logic."""
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    return path if module.startswith(f"{PACKAGE}.") and path.is_file() else None
+    package, *inside = module.split(".")
+    spec = find_spec(package) if package in _PACKAGES and inside else None
+    path = Path(str(spec.origin)).parent.joinpath(*inside).with_suffix(".py") if spec else None
+    return path if path and path.is_file() else None
+
+
+@cache
+def _tree(module: str) -> ast.Module:
+    return ast.parse(path.read_bytes() if (path := _file(module)) else "")
 
 
 @cache
 def _imports(module: str) -> frozenset[str]:
-    path = _file(module)
-    return frozenset(_imported(ast.parse(path.read_bytes()), module) if path else ())
+    return frozenset(_imported(_tree(module), module))
 
 
 def _imported(node: ast.AST, module: str) -> Iterator[str]:
@@ -62,9 +81,7 @@ def _imported(node: ast.AST, module: str) -> Iterator[str]:
 
 
 @cache
-def _digest(module: str) -> str:
-    path = _file(module)
-    assert path
+def _digest(path: Path, module: str) -> str:
     digest = hashlib.sha256(path.read_bytes())
     if _imports(module) & _FILE_READERS or b"__file__" in path.read_bytes():
         for asset in sorted(path.parent.rglob("[!.]*")):

@@ -1,0 +1,118 @@
+"""Results as files: a zip of JSON and of the bytes of the arrays that it names. Reading one runs no pickle."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from ipd_tmle.errors import InputError
+from ipd_tmle.stages.files import whole
+
+Arrays = dict[str, Any]  # their bytes, by a hash of their content, so that equal arrays are stored once
+
+
+def fingerprint(value: object) -> str:
+    """A hash of what a value holds. The order of a mapping counts: that of the drugs shows in the results."""
+    return hashlib.sha256(json.dumps(encode(value, {})).encode()).hexdigest()[:16]
+
+
+def store(path: Path, value: object) -> None:
+    arrays: Arrays = {}
+    text = json.dumps([encode(value, arrays), {name: len(content) for name, content in arrays.items()}])
+    with whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("value.json"), text)  # undated, so the same bytes each time
+        with archive.open(zipfile.ZipInfo("arrays"), "w", force_zip64=True) as member:
+            member.writelines(arrays.values())
+
+
+def load(path: Path) -> Any:
+    """The zip's checksums show any damage. Snakemake makes the file again once it has gone."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("arrays") as member:
+            encoded, sizes = json.loads(archive.read("value.json"))
+            arrays = {name: member.read(size) for name, size in sizes.items()}
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
+        path.unlink()
+        raise InputError(f"{path} was damaged, and has been deleted. Run the same command again.") from None
+    return decode(encoded, arrays)
+
+
+def encode(value: Any, arrays: Arrays) -> Any:
+    """A scalar as itself, and anything else as a list of its kind and its parts."""
+    kind = type(value)
+    parts: Any
+    if value is None or kind in (str, int, float, bool):
+        return value
+    if isinstance(value, bytes):
+        name = hashlib.sha256(value).hexdigest()[:32]
+        arrays[name] = value
+        return ["bytes", name]
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        order: Any = "F" if value.flags.fnc else "C"  # kept, since it can change a sum's last digit
+        return ["array", encode(value.tobytes(order), arrays), value.dtype.str, order, *value.shape]
+    if isinstance(value, np.generic):
+        return ["scalar", value.dtype.str, value.item()]
+    if isinstance(value, PurePath):
+        return ["path", str(value)]
+    if kind is range:
+        return ["range", value.start, value.stop, value.step]
+    if kind in (tuple, list, set, frozenset):
+        parts = [encode(item, arrays) for item in value]
+        return [kind.__name__, *(parts if kind in (tuple, list) else sorted(parts, key=json.dumps))]
+    if isinstance(value, Mapping):
+        return ["dict", *(encode(pair, arrays) for pair in value.items())]
+    if kind.__name__ == "NAType":
+        return ["NA"]
+    if kind.__name__ == "DataFrame":
+        parts = [(name, *_column(column)) for name, column in value.items()]
+        return ["table", encode(_column(value.index), arrays), encode(parts, arrays)]
+    if is_dataclass(value):
+        parts = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
+    elif hasattr(value, "_asdict") or hasattr(value, "model_construct"):  # a named tuple, or settings
+        parts = value._asdict() if isinstance(value, tuple) else dict(value)
+    else:
+        raise TypeError(f"A {kind.__name__} cannot be stored. Use a dataclass of arrays and plain values.")
+    return ["record", kind.__module__, kind.__name__, encode(parts, arrays)]
+
+
+def _column(column: Any) -> tuple[object, str]:
+    is_numeric = isinstance(column.dtype, np.dtype) and not column.dtype.hasobject
+    return column.to_numpy() if is_numeric else column.tolist(), str(column.dtype)
+
+
+def decode(encoded: Any, arrays: Arrays) -> Any:
+    if not isinstance(encoded, list):
+        return encoded
+    kind, *parts = encoded[0], *(decode(part, arrays) for part in encoded[1:])
+    match kind:
+        case "bytes":
+            return arrays[parts[0]]
+        case "array":
+            content, dtype, order, *shape = parts
+            return np.frombuffer(content, dtype).reshape(shape, order=order).copy(order)
+        case "scalar":
+            return np.dtype(parts[0]).type(parts[1])
+        case "path" | "range":
+            return Path(*parts) if kind == "path" else range(*parts)
+        case "NA" | "table":
+            import pandas as pd  # a fitting job does without it
+
+            if kind == "NA":
+                return pd.NA
+            index = pd.Index(parts[0][0], dtype=parts[0][1])
+            return pd.DataFrame({name: pd.Series(x, index, dtype) for name, x, dtype in parts[1]}, index)
+        case "record":
+            module, name, values = parts
+            record: Any = module.startswith("ipd_tmle.") and getattr(import_module(module), name)
+            if hasattr(record, "model_construct"):
+                return record.model_construct(**values)
+            if not (hasattr(record, "__dataclass_fields__") or hasattr(record, "_asdict")):
+                raise TypeError(f"{module}.{name} is not one of this package's records.")
+            return record(**values)
+    return {"tuple": tuple, "list": list, "set": set, "frozenset": frozenset, "dict": dict}[kind](parts)

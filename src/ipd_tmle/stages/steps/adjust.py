@@ -1,3 +1,0 @@
-from ipd_tmle.modification.tables import adjusted
-
-run = adjusted

@@ -1,3 +1,0 @@
-from ipd_tmle.imputation.draw import impute
-
-run = impute

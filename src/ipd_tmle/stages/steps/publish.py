@@ -1,3 +1,0 @@
-from ipd_tmle.stages.publishing import publish
-
-run = publish

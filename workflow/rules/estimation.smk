@@ -1,0 +1,108 @@
+# Every estimate takes this path. A `{question}` is a drug, a pair of drugs or the regimens, and `{sets}` is a
+# block of imputed sets. A `{part}` is modification, further or regimens.
+
+
+rule propensity:
+    """Fit the chance that a study had the treatment, and that a patient then took it."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        imputations=lambda w: imputed(w, span(w.sets)),
+    params:
+        question=lambda w: analysis(w).question[w.question],
+        sets=lambda w: span(w.sets),
+        command=call("propensity"),
+    output:
+        cached("{cohort}/propensity/{analysis}.{question}.{sets}"),
+    log:
+        logged("{cohort}/propensity/{analysis}.{question}.{sets}"),
+    resources:
+        **needs(mb=300, seconds=60),
+    message:
+        "Fitting availability and propensity ({wildcards.question}, sets {wildcards.sets}, {wildcards.analysis})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule outcome:
+    """Fit the outcome Super Learner, once for a group of questions that can share it."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        imputations=lambda w: imputed(w, span(w.sets)),
+    params:
+        questions=lambda w: analysis(w).sharing_outcome[w.group],
+        learners=lambda w: analysis(w).settings.outcome_learners,
+        sets=lambda w: span(w.sets),
+        command=call("outcome"),
+    output:
+        cached("{cohort}/outcome/{analysis}.{group}.{sets}"),
+    log:
+        logged("{cohort}/outcome/{analysis}.{group}.{sets}"),
+    resources:
+        **needs(mb=300, seconds=40),
+    priority: 1
+    message:
+        "Fitting the outcome ({wildcards.group}, sets {wildcards.sets}, {wildcards.analysis})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule estimate:
+    """Target each arm, and take the contrasts that the part reports."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        imputations=lambda w: imputed(w, span(w.sets)),
+        propensity=lambda w: result("propensity", w),
+        outcome=lambda w: outcome_fits(w, analysis(w).question[w.question], span(w.sets)),
+    params:
+        part=lambda w: w.part,
+        question=lambda w: analysis(w).question[w.question],
+        options=lambda w: analysis(w).settings.estimate_options(analysis(w).question[w.question]),
+        sets=lambda w: span(w.sets),
+        command=call("estimate"),
+    output:
+        cached("{cohort}/estimate/{analysis}.{part}.{question}.{sets}"),
+    log:
+        logged("{cohort}/estimate/{analysis}.{part}.{question}.{sets}"),
+    resources:
+        **needs(mb=250, seconds=5),
+    message:
+        "Estimating {wildcards.part} ({wildcards.question}, sets {wildcards.sets}, {wildcards.analysis})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule pool:
+    """Combine the imputed sets by Rubin's rules."""
+    input:
+        cohort=lambda w: result("cohort", w),
+        estimates=lambda w: [result("estimate", w, question=one, sets=block) for one, block in every_block(w, w.part)],
+    params:
+        part=lambda w: w.part,
+        command=call("pool"),
+    output:
+        cached("{cohort}/pool/{analysis}.{part}"),
+    log:
+        logged("{cohort}/pool/{analysis}.{part}"),
+    localrule: True
+    message:
+        "Pooling by Rubin's rules ({wildcards.part}, {wildcards.analysis})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule adjust:
+    """Adjust for testing many modifiers, by Benjamini-Hochberg."""
+    input:
+        tables=lambda w: result("pool", w),
+    params:
+        false_discovery_rate=settings.false_discovery_rate,
+        command=call("adjust"),
+    output:
+        cached("{cohort}/adjust/{analysis}.{part}"),
+    log:
+        logged("{cohort}/adjust/{analysis}.{part}"),
+    localrule: True
+    message:
+        "Adjusting by Benjamini-Hochberg ({wildcards.part})"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
