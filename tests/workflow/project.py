@@ -20,7 +20,12 @@ from ipd_tmle.simulation.scenario import Scenario
 
 ROOT = Path(__file__).parents[2]
 TOOLS = Path(sys.executable).parent
-BOOKKEEPING = re.compile("due|publish_.*|render_provenance|all|modification|regimens|sensitivity")
+BOOKKEEPING = re.compile("due|publish_.*|all|imputations|propensities|modification|regimens|sensitivity")
+IPD_TMLE_RUN = ("ipd-tmle", "run")
+
+
+def read_until(process, text):
+    assert any(text in line for line in process.stdout), f"The run never said {text!r}."
 
 
 @dataclass
@@ -80,11 +85,21 @@ class Project:
         shutil.copytree(Path(ipd_tmle.__file__).parent, package)
         [path] = package.glob(pattern)
         path.write_text(path.read_text() + addition)
+        (package / "pipeline").symlink_to(ROOT)
         self.environment["PYTHONPATH"] = str(package.parent)
 
-    def start(self, *arguments, program=("snakemake", "--snakefile", ROOT / "Snakefile")):
+    def start(self, *arguments, program=("snakemake", "--snakefile", ROOT / "Snakefile"), before=()):
         return subprocess.Popen(
-            [TOOLS / program[0], *program[1:], *arguments, "--cores", "1", "--configfile", "my config.yaml"],
+            [
+                *before,
+                TOOLS / program[0],
+                *program[1:],
+                *arguments,
+                "--cores",
+                "1",
+                "--configfile",
+                "my config.yaml",
+            ],
             cwd=self.folder,
             env=os.environ | self.environment,
             stdout=subprocess.PIPE,
@@ -98,10 +113,23 @@ class Project:
         output = process.communicate()[0]
         return Run(process.returncode, output)
 
+    def planned(self, *arguments):
+        """How many jobs of each rule a dry run lists."""
+        counts = re.findall(r"^(\w+) +(\d+)$", self.run(*arguments, "--dry-run").output, re.MULTILINE)
+        return {
+            rule: int(count) for rule, count in counts if rule != "total" and not BOOKKEEPING.fullmatch(rule)
+        }
+
     def run(self, *arguments, **options):
         run = self.attempt(*arguments, **options)
         assert run.code == 0, run.output
         return run
+
+    def cached(self, rule):
+        return sorted(self.results.glob(f"private/cache/*/{rule}/*.zip"))
+
+    def patients(self, name):
+        return pd.read_parquet(self.results / "private" / "patients" / f"{name}.parquet")
 
     def table(self, name):
         return pd.read_csv(self.results / "tables" / f"{name}.csv")

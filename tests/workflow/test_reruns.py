@@ -1,14 +1,15 @@
 """After each kind of change: exactly which jobs run again, and that the outcome is that of a first run."""
 
 import os
+import re
 import shutil
 
 import pytest
 
 INTAKE = {"read": 1, "clean": 1, "cohort": 1}
-POOLING = {"pool": 1, "adjust": 1, "render_tables": 1}
+POOLING = {"pool": 1, "adjust": 1}
 ONE_DRUG = {"propensity": 1, "outcome": 1, "estimate": 1} | POOLING
-ANALYSIS = {"impute": 2} | ONE_DRUG
+ANALYSIS = {"impute": 1} | ONE_DRUG
 
 
 def contents(project):
@@ -17,7 +18,7 @@ def contents(project):
 
 
 def test_touching_the_data_or_the_cache_runs_nothing_and_writes_nothing(finished):
-    for path in [finished.folder / "my data" / "most.csv", *finished.results.rglob("impute/*.pickle")]:
+    for path in [finished.folder / "my data" / "most.csv", *finished.cached("impute")]:
         path.touch()
     before = contents(finished)
     assert "Nothing to be done" in finished.run().output
@@ -27,12 +28,13 @@ def test_touching_the_data_or_the_cache_runs_nothing_and_writes_nothing(finished
 def test_saving_again_with_rows_reordered_and_an_unused_column_edited_fits_nothing(finished):
     table = finished.read("most.csv").assign(remark="edited").iloc[::-1, ::-1]
     finished.write("most.csv", table, lineterminator="\r\n")
-    assert finished.run("modification").jobs == INTAKE | {"render_tables": 1}
+    assert finished.planned() == INTAKE | {"render_report": 1}
+    assert finished.run("modification").jobs == INTAKE
     finished.assert_as_from_scratch()
 
 
 def test_a_value_edited_in_a_file_with_an_older_date(finished):
-    before, old_fits = finished.table("average_effects"), list(finished.results.rglob("outcome/*.pickle"))
+    before, old_fits = finished.table("average_effects"), finished.cached("outcome")
     table = finished.read("most.csv")
     table.loc[0, "success"] = str(1 - float(table.loc[0, "success"]))
     finished.write("most.csv", table)
@@ -45,9 +47,14 @@ def test_a_value_edited_in_a_file_with_an_older_date(finished):
 
     # What was made from the earlier data is no longer on show, nor in the cache.
     assert "regimens, report" in run.output
-    shown = {path.name for path in finished.results.rglob("*.*") if "private" not in path.parts[-4:]}
+    shown = {
+        path.name
+        for path in finished.results.rglob("*.*")
+        if "private" not in path.relative_to(finished.results).parts
+    }
     assert not shown & {"report.html", "regimens.csv", "within_study.csv"}
     assert (finished.results / "private" / "outdated" / "report.html").exists()
+    assert not list(finished.results.rglob("*.parquet"))
     assert old_fits
     assert not any(path.exists() for path in old_fits)
 
@@ -61,7 +68,7 @@ def test_one_study_added_reads_only_its_file(finished):
 @pytest.mark.parametrize(
     ("change", "jobs"),
     [
-        ({"false_discovery_rate": 0.9}, {"adjust": 1, "render_tables": 1}),
+        ({"false_discovery_rate": 0.9}, {"adjust": 1}),
         ({"propensity_bound": 0.3}, {"estimate": 1} | POOLING),
         ({"variance": "sandwich"}, {"estimate": 1} | POOLING),
         ({"learners": ["logistic"]}, {"outcome": 1, "estimate": 1} | POOLING),
@@ -85,8 +92,16 @@ def test_more_imputations_and_back_even_without_snakemakes_records(finished):
 
     finished.configure(imputations=2)
     shutil.rmtree(finished.folder / ".snakemake")
-    assert finished.run("modification").jobs == {"render_tables": 1}
+    assert finished.run("modification").jobs == {}
     assert finished.table("effect_modification").equals(before)
+
+
+def test_five_more_imputations_are_one_batch_and_the_fits_of_their_block(fresh):
+    fresh.configure(imputations=20, imputations_per_job=20)
+    fresh.run("modification", "--until", "propensity")
+    fresh.configure(imputations=25)
+    output = fresh.run("modification", "--until", "propensity", "--dry-run").output
+    assert re.findall(r"(?:Drawing|Fitting).*sets (\d+-\d+)", output) == ["21-25", "21-25"]
 
 
 def test_a_label_reruns_only_the_report(finished):
@@ -112,7 +127,7 @@ def test_a_deleted_table_comes_back(finished):
     table = finished.results / "tables" / "regimen_ranking.csv"
     before = table.read_bytes()
     table.unlink()
-    assert finished.run("regimens").jobs == {"render_tables": 1}
+    assert finished.run("regimens").jobs == {}
     assert table.read_bytes() == before
 
 

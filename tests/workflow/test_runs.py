@@ -8,17 +8,7 @@ import signal
 import subprocess
 
 import pytest
-from workflow.project import ROOT, TOOLS, Project, assert_same_numbers
-
-IPD_TMLE_RUN = ("ipd-tmle", "run")
-
-
-def cached(project, stage):
-    return {path.name: path.read_bytes() for path in project.results.rglob(f"{stage}/*.pickle")}
-
-
-def read_until(process, text):
-    assert any(text in line for line in process.stdout), f"The run never said {text!r}."
+from workflow.project import IPD_TMLE_RUN, ROOT, TOOLS, Project, assert_same_numbers, read_until
 
 
 def test_the_workflow_gives_the_numbers_of_analyse(finished_once):
@@ -33,6 +23,7 @@ def test_a_run_shows_progress_and_says_where_the_report_is(finished_once):
     assert output.splitlines()[-1] == f"The report is {finished_once.results / 'report.html'}"
     shown = {path.name for path in finished_once.results.iterdir()}
     assert shown == {"report.html", "figures", "tables", "provenance.json", "private"}
+    assert "Warning" not in output
 
 
 def test_provenance(finished_once):
@@ -45,19 +36,6 @@ def test_provenance(finished_once):
     assert provenance["seed"] == 1
     assert provenance["patients"] == finished_once.table("drug_use")["patients"][0]
     assert provenance["fallbacks"] == finished_once.table("fallbacks").to_dict("records")
-
-
-def test_after_sigkill_the_same_command_finishes_with_the_same_bytes(fresh, finished_once):
-    process = fresh.start("modification")
-    read_until(process, "Fitting the outcome")
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
-    assert not (fresh.results / "tables").exists()
-
-    assert "impute" not in fresh.run("modification").jobs
-    assert fresh.table("effect_modification").equals(finished_once.table("effect_modification"))
-    for stage in ("cohort", "impute", "propensity", "outcome", "estimate"):
-        assert cached(fresh, stage) == cached(finished_once, stage) != {}
 
 
 def test_a_folder_takes_one_run_at_a_time_and_other_folders_are_free(finished):
@@ -74,7 +52,7 @@ def test_a_folder_takes_one_run_at_a_time_and_other_folders_are_free(finished):
         process.communicate()
     assert refused.code
     assert "Another run is writing to other" in refused.output
-    assert (process.returncode, alongside.jobs) == (0, {"render_tables": 1})
+    assert (process.returncode, alongside.jobs) == (0, {})
     assert (finished.results / "report.html").read_bytes() == report
     finished.assert_as_from_scratch()
     finished.configure(results="other", seed=2)
@@ -98,33 +76,37 @@ def test_a_mistake_stops_the_run_before_any_fit_with_its_remedy(fresh, change, m
     assert run.code
     assert message in run.output
     assert not re.search('Traceback|File "|Exception', run.output)
-    assert set(run.jobs) <= {"read", "clean", "cohort"}
+    assert not run.jobs
 
 
 def test_a_dry_run_lists_what_a_change_reruns_and_writes_nothing(finished):
     before = sorted(finished.results.rglob("*"))
     finished.configure(learners=["logistic"])
-    output = finished.run("--dry-run").output
-    rules = set(re.findall(r"^(\w+) +\d+$", output, re.MULTILINE))
-    assert {"outcome", "estimate", "further", "render_report"} <= rules
-    assert not rules & {"impute", "propensity", "regimen_fit"}
+    rules = finished.planned()
+    assert rules.keys() == {"outcome", "estimate", "pool", "adjust", "render_report"}
     assert sorted(finished.results.rglob("*")) == before
 
 
 def test_without_a_config_the_example_is_generated_and_read(tmp_path):
     command = [TOOLS / "ipd-tmle", "run", "--cores", "1"]
-    subprocess.run([*command, "--until", "example"], cwd=tmp_path, check=True, capture_output=True)
-    assert len((tmp_path / "data" / "example.csv").read_text().splitlines()) == 1 + 9290
+    subprocess.run([*command, "--until", "cohort"], cwd=tmp_path, check=True, capture_output=True)
+    data, record = tmp_path / "data" / "example.csv", tmp_path / "data" / ".example.json"
+    assert len(data.read_text().splitlines()) == 1 + 9290
 
-    # Another analysis of it reads the same file.
-    planned = subprocess.check_output(
-        [*command, "--dry-run", "--config", "results=other"], cwd=tmp_path, text=True
-    )
-    assert "Reading a data file (example." in planned
-    assert "Generating" not in planned
+    def planned():
+        return subprocess.check_output([*command, "--dry-run"], cwd=tmp_path, text=True)
+
+    assert not re.search("Generating|Reading", planned())
+
+    # Other code generates it again, but for a file that the user has edited.
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"code": "earlier"}))
+    data.write_text(edited := "".join(data.read_text().splitlines(keepends=True)[:-1]))
+    run = subprocess.run([*command, "--until", "example"], cwd=tmp_path, check=True, capture_output=True)
+    assert b"Generating" in run.stderr
+    assert data.read_text() == edited
 
 
-def test_the_generic_profile_submits_groups_and_retries_with_more_memory(finished):
+def test_the_generic_profile_submits_each_job_once_and_retries_with_more_memory(finished):
     submit = finished.folder / "submit"
     submit.write_text(
         "#!/bin/sh\n"
@@ -134,7 +116,7 @@ def test_the_generic_profile_submits_groups_and_retries_with_more_memory(finishe
         "echo $$\n"
     )
     submit.chmod(0o755)
-    finished.configure(seed=2)
+    finished.configure(seed=2, imputations=12, imputations_per_job=20)
     command = "./submit {name} {resources.mem_mb} {resources.runtime}"
     profile = ("--profile", "profiles/generic", "--cluster-generic-submit-cmd", command)
     finished.run("modification", *profile, "--seconds-between-status-checks", "1", program=IPD_TMLE_RUN)
@@ -143,7 +125,12 @@ def test_the_generic_profile_submits_groups_and_retries_with_more_memory(finishe
     submitted = [line.split() for line in (finished.folder / "submitted").read_text().splitlines()]
     first, second = (list(map(int, asked)) for name, *asked in submitted if name == "outcome")
     assert second == [2 * amount for amount in first]
-    assert sum("impute" in name for name, *_ in submitted) == 1
+    assert sorted(name for name, *_ in submitted) == [
+        "estimate",
+        *["impute"] * 3,
+        *["outcome"] * 2,
+        "propensity",
+    ]
 
 
 def test_lint_and_format(tmp_path):

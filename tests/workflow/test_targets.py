@@ -44,7 +44,7 @@ def test_sensitivity_shares_fits_and_gives_each_variants_own_numbers(finished):
 def test_the_grid_and_the_calibration_join_the_report(finished):
     finished.configure(calibration_replicates=2)
     jobs = finished.run("regimen_methods", "calibration").jobs
-    assert not jobs.keys() & {"impute", "outcome", "regimen_fit"}
+    assert not jobs.keys() & {"impute", "outcome", "estimate"}
     assert jobs["render_report"] == 1
     assert finished.table("regimen_methods")["estimate"].between(0, 1).any()
 
@@ -57,6 +57,6 @@ def test_the_grid_and_the_calibration_join_the_report(finished):
 def test_simulations_are_batched_and_need_no_data(fresh):
     fresh.configure(data="absent.csv", simulation_replicates=101)
     output = fresh.run("simulations", "--dry-run").output
-    assert "Simulating (liu_1-100." in output
-    assert "Simulating (liu_101-101." in output
+    assert "Simulating (liu, 1-100)" in output
+    assert "Simulating (liu, 101-101)" in output
     assert "Reading" not in output

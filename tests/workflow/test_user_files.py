@@ -100,6 +100,8 @@ def test_a_folder_of_the_first_release_is_updated_in_place_and_closed(finished, 
     finished.configure(propensity_bound=0.3)
     finished.run("modification")
     finished.assert_as_from_scratch()
+    assert (private / "outdated" / "report.html").exists()
+    assert not list(finished.results.glob("figures/*"))
     assert stat.S_IMODE(private.stat().st_mode) == 0o700
     subprocess.run(["git", "init", "--quiet"], cwd=finished.folder, check=True)
     staged = subprocess.check_output(["git", "add", "--dry-run", "."], cwd=finished.results, text=True)

@@ -14,19 +14,20 @@
 import atexit
 import sys
 from functools import cache
-from pathlib import Path
 
 from ipd_tmle.regimens.options import grid_options, grid_sets
 from ipd_tmle.stages.analysis import batches, label, span
 from ipd_tmle.stages.codec import fingerprint
 from ipd_tmle.stages.driver import Driver, plainly
+from ipd_tmle.stages.files import import_study
 from ipd_tmle.stages.layout import PROVENANCE, REPORT, TABLES, WORKBOOK, table_file
 from ipd_tmle.stages.sources import source_hash
 
-driver = Driver(workflow, rules, Path(workflow.current_basedir.get_path_or_uri(secret_free=True), "../../config/config.yaml").resolve())
+driver = Driver(workflow, rules)
 settings, layout, inputs, jobs = driver.settings, driver.layout, driver.inputs, driver.jobs
 result, analysis, call, needs = plainly(jobs.result), plainly(jobs.analysis), driver.call, driver.needs
 
+OWN_DATA = "ipd_tmle.simulation.own_data"
 OPTIONAL_SECTIONS = ("regimen_methods", "sensitivity", "calibration")
 sections_asked = set()
 
@@ -55,7 +56,9 @@ def imputed(w, sets):
 
 
 def outcome_fits(w, question, block):
-    return [result("outcome", w, group=one, sets=sets) for one, sets in analysis(w).outcome_jobs(question, block)]
+    return [
+        result("outcome", w, group=one, sets=sets) for one, sets in analysis(w).outcome_jobs(question, block)
+    ]
 
 
 def every_block(w, *parts):
@@ -73,29 +76,21 @@ def compared_variants():
     return [
         (
             *(one.name, one.description, one.obstacle, one.only_where_available),
-            one.settings.outcome == settings.outcome or (binary and one.settings.outcome.type != "continuous"),
+            one.settings.outcome == settings.outcome
+            or (binary and one.settings.outcome.type != "continuous"),
         )
         for one in jobs.variants.values()
     ]
 
 
-def own_data():
-    from ipd_tmle.simulation import own_data
-
-    return own_data
-
-
 @cache
 def studies():
     """By a short name, each study's module and its batches of replicates."""
-    from importlib import import_module
-
-    from validation.studies import STUDIES
-
-    return {
-        module.rpartition(".")[2]: (module, batches(range(settings.simulation_replicates or import_module(module).REPLICATES), size))
-        for module, size in STUDIES.items()
-    }
+    found = {}
+    for module, size in import_study("validation.studies").STUDIES.items():
+        replicates = settings.simulation_replicates or import_study(module).REPLICATES
+        found[module.rpartition(".")[2]] = module, batches(range(replicates), size)
+    return found
 
 
 def tables_of(part):

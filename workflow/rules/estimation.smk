@@ -7,16 +7,16 @@ rule propensity:
     input:
         cohort=lambda w: result("cohort", w),
         imputations=lambda w: imputed(w, span(w.sets)),
-    params:
-        question=lambda w: analysis(w).question[w.question],
-        sets=lambda w: span(w.sets),
-        command=call("propensity"),
     output:
         cached("{cohort}/propensity/{analysis}.{question}.{sets}"),
     log:
         logged("{cohort}/propensity/{analysis}.{question}.{sets}"),
     resources:
         **needs(mb=300, seconds=60),
+    params:
+        question=lambda w: analysis(w).question[w.question],
+        sets=lambda w: span(w.sets),
+        command=call("propensity"),
     message:
         "Fitting availability and propensity ({wildcards.question}, sets {wildcards.sets}, {wildcards.analysis})"
     shell:
@@ -28,18 +28,18 @@ rule outcome:
     input:
         cohort=lambda w: result("cohort", w),
         imputations=lambda w: imputed(w, span(w.sets)),
+    output:
+        cached("{cohort}/outcome/{analysis}.{group}.{sets}"),
+    log:
+        logged("{cohort}/outcome/{analysis}.{group}.{sets}"),
+    priority: 1
+    resources:
+        **needs(mb=300, seconds=40),
     params:
         questions=lambda w: analysis(w).sharing_outcome[w.group],
         learners=lambda w: analysis(w).settings.outcome_learners,
         sets=lambda w: span(w.sets),
         command=call("outcome"),
-    output:
-        cached("{cohort}/outcome/{analysis}.{group}.{sets}"),
-    log:
-        logged("{cohort}/outcome/{analysis}.{group}.{sets}"),
-    resources:
-        **needs(mb=300, seconds=40),
-    priority: 1
     message:
         "Fitting the outcome ({wildcards.group}, sets {wildcards.sets}, {wildcards.analysis})"
     shell:
@@ -53,18 +53,18 @@ rule estimate:
         imputations=lambda w: imputed(w, span(w.sets)),
         propensity=lambda w: result("propensity", w),
         outcome=lambda w: outcome_fits(w, analysis(w).question[w.question], span(w.sets)),
-    params:
-        part=lambda w: w.part,
-        question=lambda w: analysis(w).question[w.question],
-        options=lambda w: analysis(w).settings.estimate_options(analysis(w).question[w.question]),
-        sets=lambda w: span(w.sets),
-        command=call("estimate"),
     output:
         cached("{cohort}/estimate/{analysis}.{part}.{question}.{sets}"),
     log:
         logged("{cohort}/estimate/{analysis}.{part}.{question}.{sets}"),
     resources:
         **needs(mb=250, seconds=5),
+    params:
+        part=lambda w: w.part,
+        question=lambda w: analysis(w).question[w.question],
+        options=lambda w: analysis(w).settings.estimate_options(analysis(w).question[w.question]),
+        sets=lambda w: span(w.sets),
+        command=call("estimate"),
     message:
         "Estimating {wildcards.part} ({wildcards.question}, sets {wildcards.sets}, {wildcards.analysis})"
     shell:
@@ -75,15 +75,17 @@ rule pool:
     """Combine the imputed sets by Rubin's rules."""
     input:
         cohort=lambda w: result("cohort", w),
-        estimates=lambda w: [result("estimate", w, question=one, sets=block) for one, block in every_block(w, w.part)],
-    params:
-        part=lambda w: w.part,
-        command=call("pool"),
+        estimates=lambda w: [
+            result("estimate", w, question=one, sets=block) for one, block in every_block(w, w.part)
+        ],
     output:
         cached("{cohort}/pool/{analysis}.{part}"),
     log:
         logged("{cohort}/pool/{analysis}.{part}"),
     localrule: True
+    params:
+        part=lambda w: w.part,
+        command=call("pool"),
     message:
         "Pooling by Rubin's rules ({wildcards.part}, {wildcards.analysis})"
     shell:
@@ -94,14 +96,14 @@ rule adjust:
     """Adjust for testing many modifiers, by Benjamini-Hochberg."""
     input:
         tables=lambda w: result("pool", w),
-    params:
-        false_discovery_rate=settings.false_discovery_rate,
-        command=call("adjust"),
     output:
         cached("{cohort}/adjust/{analysis}.{part}"),
     log:
         logged("{cohort}/adjust/{analysis}.{part}"),
     localrule: True
+    params:
+        false_discovery_rate=settings.false_discovery_rate,
+        command=call("adjust"),
     message:
         "Adjusting by Benjamini-Hochberg ({wildcards.part})"
     shell:

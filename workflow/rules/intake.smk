@@ -4,16 +4,16 @@
 if inputs.to_generate:
 
     rule example:
-        """Generate the synthetic example. Another analysis may be reading it, so it is replaced whole."""
-        params:
-            paths=inputs.to_generate,
-            code=source_hash("example"),
-            command=call("example"),
         output:
             [update(str(path)) for path in inputs.to_generate],
         log:
             f"{layout.logs}/example.log",
         localrule: True
+        """Generate the synthetic example. Another analysis may be reading it, so it is replaced whole."""
+        params:
+            paths=inputs.to_generate,
+            code=source_hash("example"),
+            command=call("example"),
         message:
             "Generating the synthetic example"
         shell:
@@ -24,17 +24,17 @@ rule read:
     """Take the configured columns from one data file."""
     input:
         files=lambda w: ancient(str(data_files()[w.file])),
+    output:
+        cached("intake/read/{analysis}.{file}"),
+    log:
+        logged("intake/read/{analysis}.{file}"),
+    retries: 0
+    localrule: True
     params:
         path=lambda w: data_files()[w.file],
         hashes=lambda w: inputs.hashes(data_files()[w.file]),
         options=lambda w: jobs.variant(w.analysis).settings.read_options(),
         command=call("read"),
-    output:
-        cached("intake/read/{analysis}.{file}"),
-    log:
-        logged("intake/read/{analysis}.{file}"),
-    localrule: True
-    retries: 0
     message:
         "Reading a data file ({params.path})"
     shell:
@@ -45,15 +45,15 @@ rule clean:
     """Check the data, recode it and apply the exclusions."""
     input:
         extracts=lambda w: [result("read", w, file=path) for path in data_files().values()],
-    params:
-        settings=lambda w: jobs.variant(w.analysis).settings.for_cleaning(),
-        command=call("clean"),
     output:
         cached("intake/clean/{analysis}"),
     log:
         logged("intake/clean/{analysis}"),
-    localrule: True
     retries: 0
+    localrule: True
+    params:
+        settings=lambda w: jobs.variant(w.analysis).settings.for_cleaning(),
+        command=call("clean"),
     message:
         "Checking the data and applying the exclusions"
     shell:
@@ -64,16 +64,16 @@ rule cohort:
     """Select the patients. The key is of what they hold, so a file that is only saved again reruns no fit."""
     input:
         intake=lambda w: result("clean", w),
-    params:
-        variant=lambda w: jobs.variant(w.analysis).name,
-        settings=settings,
-        content=lambda w: fingerprint(analysis(w).cohort),
-        command=call("cohort"),
     output:
         cached("{cohort}/cohort/{analysis}"),
     log:
         logged("{cohort}/cohort/{analysis}"),
     localrule: True
+    params:
+        variant=lambda w: jobs.variant(w.analysis).name,
+        settings=settings,
+        content=lambda w: fingerprint(analysis(w).cohort),
+        command=call("cohort"),
     message:
         "Selecting the patients ({wildcards.analysis})"
     shell:
@@ -84,16 +84,16 @@ rule impute:
     """Draw a batch of imputed sets. Each is seeded by its number."""
     input:
         cohort=lambda w: result("cohort", w),
-    params:
-        options=lambda w: analysis(w).imputation_options,
-        sets=lambda w: span(w.sets),
-        command=call("impute"),
     output:
         cached("{cohort}/impute/{analysis}.{sets}"),
     log:
         logged("{cohort}/impute/{analysis}.{sets}"),
     resources:
         **needs(mb=300, seconds=120),
+    params:
+        options=lambda w: analysis(w).imputation_options,
+        sets=lambda w: span(w.sets),
+        command=call("impute"),
     message:
         "Drawing imputed sets {wildcards.sets} ({wildcards.analysis})"
     shell:

@@ -6,17 +6,17 @@ rule regimen_grid:
     input:
         cohort=lambda w: result("cohort", w),
         imputations=lambda w: imputed(w, span(w.sets)),
-    params:
-        options=grid_options(settings),
-        sets=lambda w: span(w.sets),
-        command=call("regimen_grid"),
     output:
         cached("{cohort}/regimen_grid/{analysis}.{sets}"),
     log:
         logged("{cohort}/regimen_grid/{analysis}.{sets}"),
+    priority: 1
     resources:
         **needs(mb=500, seconds=1200),
-    priority: 1
+    params:
+        options=grid_options(settings),
+        sets=lambda w: span(w.sets),
+        command=call("regimen_grid"),
     message:
         "Fitting every score and estimator (sets {wildcards.sets})"
     shell:
@@ -28,18 +28,18 @@ rule regimen_bootstrap:
     input:
         cohort=lambda w: result("cohort", w),
         imputations=lambda w: imputed(w, sets_in_grid()),
+    output:
+        cached("{cohort}/regimen_bootstrap/{analysis}.{replicates}"),
+    log:
+        logged("{cohort}/regimen_bootstrap/{analysis}.{replicates}"),
+    priority: 1
+    resources:
+        **needs(mb=500, seconds=1200),
     params:
         options=grid_options(settings),
         sets=lambda w: sets_in_grid(),
         replicates=lambda w: span(w.replicates),
         command=call("regimen_bootstrap"),
-    output:
-        cached("{cohort}/regimen_bootstrap/{analysis}.{replicates}"),
-    log:
-        logged("{cohort}/regimen_bootstrap/{analysis}.{replicates}"),
-    resources:
-        **needs(mb=500, seconds=1200),
-    priority: 1
     message:
         "Resampling studies ({wildcards.replicates})"
     shell:
@@ -51,15 +51,18 @@ rule regimen_grid_pool:
     input:
         cohort=lambda w: result("cohort", w),
         estimates=lambda w: [result("regimen_grid", sets=one) for one in batches(sets_in_grid(), 1)],
-        bootstrap=lambda w: [result("regimen_bootstrap", replicates=batch) for batch in batches(range(settings.regimens.bootstrap), 10)],
-    params:
-        options=grid_options(settings),
-        command=call("regimen_grid_pool"),
+        bootstrap=lambda w: [
+            result("regimen_bootstrap", replicates=batch)
+            for batch in batches(range(settings.regimens.bootstrap), 10)
+        ],
     output:
         cached("{cohort}/regimen_grid_pool/{analysis}"),
     log:
         logged("{cohort}/regimen_grid_pool/{analysis}"),
     localrule: True
+    params:
+        options=grid_options(settings),
+        command=call("regimen_grid_pool"),
     message:
         "Pooling the scores and estimators"
     shell:

@@ -9,6 +9,7 @@ rule due:
     log:
         f"{layout.logs}/due_{{part}}.log",
     localrule: True
+    priority: 2
     message:
         "Due for renewal: {wildcards.part}"
     shell:
@@ -23,17 +24,19 @@ for part in ("modification", "regimens", *OPTIONAL_SECTIONS):
             f"publish_{part}"
         input:
             intake=lambda w: result("clean"),
-            results=lambda w, part=part: [tables_of(one) for one in ["regimens"] * (part == "regimen_methods") + [part]],
+            results=lambda w, part=part: [
+                tables_of(one) for one in ["regimens"] * (part == "regimen_methods") + [part]
+            ],
             due=lambda w, part=part: driver.due(part),
-        params:
-            part=part,
-            small_count=settings.small_count,
-            command=call(f"publish_{part}", "write_tables"),
         output:
             published(part, *tables(part), *([PROVENANCE] if part == "modification" else [])),
         log:
             f"{layout.logs}/publish_{part}.log",
         localrule: True
+        params:
+            part=part,
+            small_count=settings.small_count,
+            command=call(f"publish_{part}", "write_tables"),
         message:
             "Writing the tables of {params.part}"
         shell:
@@ -47,18 +50,18 @@ rule render_report:
         imputations=lambda w: imputed(w, analysis().sets),
         results=report_tables,
         files=lambda w: [ancient(str(path)) for path in inputs.truth],
+    output:
+        temp(cached("{cohort}/render_report/{sections}")),
+    log:
+        logged("{cohort}/render_report/{sections}"),
+    priority: 1
+    resources:
+        **needs(mb=300, seconds=300),
     params:
         truth=lambda w: inputs.hashes(*inputs.truth),
         settings=settings,
         record=report_record,
         command=call("render_report"),
-    output:
-        temp(cached("{cohort}/render_report/{sections}")),
-    log:
-        logged("{cohort}/render_report/{sections}"),
-    resources:
-        **needs(mb=300, seconds=300),
-    priority: 1
     message:
         "Building the report"
     shell:
@@ -70,13 +73,13 @@ rule publish_report:
     input:
         rendered=lambda w: result("render_report", {"sections": "-".join(["report", *report_sections()])}),
         due=lambda w: driver.due("report"),
-    params:
-        command=call("publish_report", "write_files"),
     output:
         published("report", REPORT, WORKBOOK, *tables("report")),
     log:
         f"{layout.logs}/publish_report.log",
     localrule: True
+    params:
+        command=call("publish_report", "write_files"),
     message:
         "Putting the report in place"
     shell:
@@ -88,13 +91,13 @@ rule publish_simulations:
     input:
         results=lambda w: [result("summarise", study=name) for name in studies()],
         due=lambda w: driver.due("simulations"),
-    params:
-        command=call("publish_simulations", "write_simulations"),
     output:
         published("simulations", *tables("simulations")),
     log:
         f"{layout.logs}/publish_simulations.log",
     localrule: True
+    params:
+        command=call("publish_simulations", "write_simulations"),
     message:
         "Writing the results of the simulations"
     shell:
@@ -106,14 +109,14 @@ rule publish_cohort:
     input:
         cohort=lambda w: result("cohort"),
         due=lambda w: driver.due("cohort"),
-    params:
-        name="private/patients/cohort.parquet",
-        command=call("publish_cohort", "write_cohort"),
     output:
         published("cohort", "private/patients/cohort.parquet"),
     log:
         f"{layout.logs}/publish_cohort.log",
     localrule: True
+    params:
+        name="private/patients/cohort.parquet",
+        command=call("publish_cohort", "write_cohort"),
     message:
         "Writing the cleaned cohort"
     shell:
@@ -126,15 +129,15 @@ rule publish_imputed:
         cohort=lambda w: result("cohort"),
         imputations=lambda w: imputed(w, analysis().sets),
         due=lambda w: driver.due("imputed"),
-    params:
-        sets=lambda w: analysis().sets,
-        name="private/patients/imputed.parquet",
-        command=call("publish_imputed", "write_imputed"),
     output:
         published("imputed", "private/patients/imputed.parquet"),
     log:
         f"{layout.logs}/publish_imputed.log",
     localrule: True
+    params:
+        sets=lambda w: analysis().sets,
+        name="private/patients/imputed.parquet",
+        command=call("publish_imputed", "write_imputed"),
     message:
         "Writing the imputed sets"
     shell:
@@ -146,14 +149,14 @@ rule publish_scores:
     input:
         fits=lambda w: [result("propensity", question=one, sets=block) for one, block in every_block(w)],
         due=lambda w: driver.due("scores"),
-    params:
-        names=fit_files("scores"),
-        command=call("publish_scores", "write_fits"),
     output:
         published("scores", *fit_files("scores").values()),
     log:
         f"{layout.logs}/publish_scores.log",
     localrule: True
+    params:
+        names=fit_files("scores"),
+        command=call("publish_scores", "write_fits"),
     message:
         "Writing each patient's scores"
     shell:
@@ -165,14 +168,14 @@ rule publish_predictions:
     input:
         fits=lambda w: list(dict.fromkeys(fit for job in every_block(w) for fit in outcome_fits(w, *job))),
         due=lambda w: driver.due("predictions"),
-    params:
-        names=fit_files("predictions"),
-        command=call("publish_predictions", "write_fits"),
     output:
         published("predictions", *fit_files("predictions").values()),
     log:
         f"{layout.logs}/publish_predictions.log",
     localrule: True
+    params:
+        names=fit_files("predictions"),
+        command=call("publish_predictions", "write_fits"),
     message:
         "Writing each patient's predictions"
     shell:

@@ -19,8 +19,9 @@ from ipd_tmle.intake.build import Intake, from_files, from_table
 from ipd_tmle.modification.support import modifier_terms, unsupported_terms
 from ipd_tmle.regimens.tables import support_table
 from ipd_tmle.stages.inputs import Inputs
-from ipd_tmle.stages.layout import EXAMPLE_DATA, Layout
+from ipd_tmle.stages.layout import Layout
 from ipd_tmle.stages.ownership import check_folder
+from ipd_tmle.stages.steps import EXAMPLE_DATA
 
 _LINES_OF_A_KIND = 8
 

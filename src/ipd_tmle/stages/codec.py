@@ -1,4 +1,4 @@
-"""Results as files: a zip of JSON and of the bytes of the arrays that it names. Reading one runs no pickle."""
+"""Results as files: a zip of JSON and of the arrays that it names. Reading one runs no pickle."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ def load(path: Path) -> Any:
         with zipfile.ZipFile(path) as archive, archive.open("arrays") as member:
             encoded, sizes = json.loads(archive.read("value.json"))
             arrays = {name: member.read(size) for name, size in sizes.items()}
-    except (zipfile.BadZipFile, ValueError, KeyError, EOFError):
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError, RuntimeError):
         path.unlink()
         raise InputError(f"{path} was damaged, and has been deleted. Run the same command again.") from None
     return decode(encoded, arrays)
@@ -81,9 +81,11 @@ def encode(value: Any, arrays: Arrays) -> Any:
     return ["record", kind.__module__, kind.__name__, encode(parts, arrays)]
 
 
-def _column(column: Any) -> tuple[object, str]:
-    is_numeric = isinstance(column.dtype, np.dtype) and not column.dtype.hasobject
-    return column.to_numpy() if is_numeric else column.tolist(), str(column.dtype)
+def _column(column: Any) -> tuple[object, object]:
+    """Its values and its type. A categorical type is given by its levels and whether they are ordered."""
+    dtype = column.dtype
+    values = column.to_numpy() if isinstance(dtype, np.dtype) and not dtype.hasobject else column.tolist()
+    return values, (list(dtype.categories), dtype.ordered) if str(dtype) == "category" else str(dtype)
 
 
 def decode(encoded: Any, arrays: Arrays) -> Any:
@@ -101,12 +103,7 @@ def decode(encoded: Any, arrays: Arrays) -> Any:
         case "path" | "range":
             return Path(*parts) if kind == "path" else range(*parts)
         case "NA" | "table":
-            import pandas as pd  # a fitting job does without it
-
-            if kind == "NA":
-                return pd.NA
-            index = pd.Index(parts[0][0], dtype=parts[0][1])
-            return pd.DataFrame({name: pd.Series(x, index, dtype) for name, x, dtype in parts[1]}, index)
+            return import_module("pandas").NA if kind == "NA" else _table(*parts)
         case "record":
             module, name, values = parts
             record: Any = module.startswith("ipd_tmle.") and getattr(import_module(module), name)
@@ -116,3 +113,13 @@ def decode(encoded: Any, arrays: Arrays) -> Any:
                 raise TypeError(f"{module}.{name} is not one of this package's records.")
             return record(**values)
     return {"tuple": tuple, "list": list, "set": set, "frozenset": frozenset, "dict": dict}[kind](parts)
+
+
+def _table(rows: Any, columns: Any) -> Any:
+    pd, table = import_module("pandas"), {}  # by name, since a fitting job does not depend on it
+    index = pd.Index(*rows)
+    for name, values, dtype in columns:
+        table[name] = pd.Series(
+            values, index, dtype if isinstance(dtype, str) else pd.CategoricalDtype(*dtype)
+        )
+    return pd.DataFrame(table, index)

@@ -19,6 +19,7 @@ from ipd_tmle.config.load import parse_settings, read_config
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages.analysis import span
 from ipd_tmle.stages.codec import encode
+from ipd_tmle.stages.files import WORKFLOW
 from ipd_tmle.stages.inputs import Inputs
 from ipd_tmle.stages.jobs import MAIN, Job, Jobs
 from ipd_tmle.stages.layout import PROVENANCE, Layout
@@ -45,12 +46,12 @@ def plainly(function: Callable[..., Any]) -> Callable[..., Any]:
 
 class Driver:
     @plainly
-    def __init__(self, workflow: Any, rules: Any, example_config: Path) -> None:
+    def __init__(self, workflow: Any, rules: Any) -> None:
         """A user's config replaces the example's. A module has only the config that it is given."""
         files, given = workflow.overwrite_configfiles, workflow.config_settings.config
         if not workflow.modifier.is_main_snakefile():
             files, given = [], workflow.config
-        files = files or ([] if given is workflow.config and given else [example_config])
+        files = files or ([] if given is workflow.config and given else [WORKFLOW / "config" / "config.yaml"])
         config: dict[str, Any] = {}
         for one in (*map(read_config, files), given):
             update_config(config, one)
@@ -184,9 +185,12 @@ class Driver:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """A failed job's own output is shown. Snakemake's traceback and the job's long command add nothing."""
-    if record.levelno >= logging.ERROR and "ipd_tmle.stages" in (getattr(record, "shellcmd", None) or ""):
+    """A failed job's own output is shown, so Snakemake's traceback and the job's long command add nothing.
+
+    Nor does its warning that provenance.json, which every part updates, appeared during the run.
+    """
+    message, runner = str(record.msg), "ipd_tmle.stages"
+    if record.levelno >= logging.ERROR and runner in (getattr(record, "shellcmd", None) or ""):
         record.shellcmd = None
-    return not (
-        getattr(record, "exception", None) == "RuleException" and "ipd_tmle.stages" in record.getMessage()
-    )
+    is_traceback = getattr(record, "exception", None) == "RuleException" and runner in message
+    return not (is_traceback or ("when the DAG was created" in message and PROVENANCE in message))

@@ -1,10 +1,23 @@
-"""Writing such that a file is either whole or absent."""
+"""Finding the workflow's own files, and writing such that a file is either whole or absent."""
 
 import hashlib
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+
+# A wheel holds the Snakefile, and `validation/` beside it, inside the package; a checkout, at its top.
+PACKAGE = Path(__file__).parents[1]
+WORKFLOW = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
+
+
+def import_study(module: str) -> ModuleType:
+    if str(WORKFLOW) not in sys.path:
+        sys.path.insert(0, str(WORKFLOW))
+    return import_module(module)
 
 
 @contextmanager

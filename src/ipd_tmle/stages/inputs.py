@@ -17,8 +17,8 @@ from ipd_tmle.errors import InputError
 from ipd_tmle.intake.files import companions, data_files
 from ipd_tmle.stages import steps
 from ipd_tmle.stages.files import sha256
-from ipd_tmle.stages.layout import EXAMPLE_DATA, EXAMPLE_RECORD, EXAMPLE_TRUTH
 from ipd_tmle.stages.sources import source_hash
+from ipd_tmle.stages.steps import EXAMPLE_DATA, EXAMPLE_RECORD, EXAMPLE_TRUTH
 
 
 class Inputs:

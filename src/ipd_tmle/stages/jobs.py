@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
-from snakemake.io import Wildcards, ancient
+from snakemake.io import ancient
+from snakemake.iocontainers import Wildcards
 
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.errors import InputError
@@ -66,7 +67,7 @@ class Jobs:
         return self._jobs[known]
 
     def _evaluate(self, step: str, rule: Any, wildcards: dict[str, str]) -> Job:
-        """The user's own `files` count by their hashes, which are params. `content` names a result outright."""
+        """The user's `files` count by their hashes, which are params. A param `content` is the key."""
         named, params = (
             {
                 name: value(Wildcards(fromdict=wildcards)) if callable(value) else value
@@ -94,7 +95,7 @@ class Jobs:
     def sources(self, results: list[str]) -> dict[str, str]:
         return dict(sorted(pair for path in results for pair in self._by_path[Path(path)].sources.items()))
 
-    # The jobs after cleaning depend on what the cohort holds, so it is needed before any of them can be named.
+    # The jobs after cleaning depend on what the cohort holds, so naming them needs a look at it.
 
     @cached_property
     def variants(self) -> dict[str, Variant]:

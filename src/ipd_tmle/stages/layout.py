@@ -5,38 +5,28 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-EXAMPLE_DATA = Path("data/example.csv")
-EXAMPLE_TRUTH = Path("data/example_truth.csv")
-EXAMPLE_RECORD = Path("data/.example.json")
+from ipd_tmle.disclosure.tables import TABLES as DECLARED
 
 REPORT = "report.html"
 PROVENANCE = "provenance.json"
 WORKBOOK = "tables/results.xlsx"
 
-# The tables that each part of the results writes.
-TABLES = {
+# The tables that each part of the results writes. The report writes all the others.
+TABLES: dict[str, tuple[str, ...]] = {
     "modification": ("effect_modification", "average_effects"),
     "regimens": (
-        *("regimens", "regimen_differences", "regimen_ranking", "regimen_balance", "regimen_characteristics"),
+        "regimens",
+        *(f"regimen_{x}" for x in ("differences", "ranking", "balance", "characteristics")),
     ),
     "regimen_methods": ("regimen_methods", "regimen_method_ranking", "regimen_scores"),
     "sensitivity": ("sensitivity", "sensitivity_fallbacks"),
     "calibration": ("calibration_summary", "calibration_by_drug"),
-    "simulations": (
-        *("liu_simulation", "calibration_study", "calibration_study_by_drug", "further_study"),
-        *("regimen_four_drugs", "regimen_eight_drugs", "regimen_coverage", "regimen_rank_coverage"),
-        "regimen_score_comparison",
-    ),
-    "report": (
-        *("flow", "exclusions", "integrity", "missing_outcomes", "missingness", "availability", "drug_use"),
-        *("characteristics", "characteristics_by_drug", "characteristics_by_study", "co_prescription"),
-        *("imputation_trace", "imputation_comparison", "propensity_summary", "propensity_overlap", "balance"),
-        *("learner_weights", "leave_one_out", "fallbacks", "detectable_effects", "within_study"),
-        *("subgroup_effects", "study_effects", "heterogeneity", "pair_effects", "truth"),
-    ),
+    "simulations": tuple(name for name, table in DECLARED.items() if table.simulated),
 }
+TABLES["report"] = tuple(name for name in DECLARED if not any(name in names for names in TABLES.values()))
+
 _OTHER_NAMES = re.compile(
-    r"private/patients/[\w/-]+\.parquet|"
+    r"private/tables/\w+\.csv|private/patients/[\w/-]+\.parquet|"
     r"figures/((modifiers|subgroups|studies|weighting)-\d\d+-[A-Za-z0-9-]+|liu_\w+_random_effects"
     r"|patient-flow|average-effects|modifiers-found|heat-map|within-study|pairs|regimens|regimen-methods"
     r"|propensity-scores|leave-one-out|imputation-traces|imputed-values|sensitivity|calibration)\.(svg|png)"
@@ -47,12 +37,7 @@ def table_file(name: str) -> str:
     return f"tables/{name}.csv"
 
 
-_FIXED_NAMES = (
-    REPORT,
-    PROVENANCE,
-    WORKBOOK,
-    *(table_file(name) for part in TABLES.values() for name in part),
-)
+_FIXED_NAMES = (REPORT, PROVENANCE, WORKBOOK, *map(table_file, DECLARED))
 
 
 @dataclass(frozen=True)
@@ -87,7 +72,7 @@ class Layout:
 
     def is_result(self, name: str) -> bool:
         """Whether the workflow writes to this name."""
-        return name.removeprefix("private/") in _FIXED_NAMES or bool(_OTHER_NAMES.fullmatch(name))
+        return name in _FIXED_NAMES or bool(_OTHER_NAMES.fullmatch(name))
 
     def shared_files(self) -> list[str]:
         """Whatever is outside `private/` under a name that the workflow writes to."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ipd_tmle.disclosure.tables import TABLES
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages.files import sha256, write_whole
 from ipd_tmle.stages.layout import PROVENANCE, REPORT, Layout
@@ -18,7 +19,7 @@ Stamp = dict[str, Any]
 _IGNORE_ALL = b"# Patients' data, written by ipd-tmle. Never commit or share this folder.\n*\n"
 _REMEDY = "Move it, or give this analysis a folder of its own under `results`."
 
-# What the first 2 KB of each kind of file hold. A table's header starts with one of these columns.
+# What the first 2 KB of each kind of file hold.
 _MARKS = {
     ".html": b'<link rel="icon" href="data:,">\n<title>',
     ".json": b'{\n  "inputs": [',
@@ -26,9 +27,6 @@ _MARKS = {
     ".png": b"Matplotlib",
     ".xlsx": b"[Content_Types].xml",
 }
-_FIRST_COLUMNS = (
-    b"drug study step role first variable kind regimen variant variance scenario score estimator method"
-)
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,8 @@ def _looks_like_result(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(2048)
     if path.suffix == ".csv":
-        return start.partition(b",")[0] in _FIRST_COLUMNS.split()
+        header, table = set(start.decode(errors="replace").partition("\n")[0].split(",")), TABLES[path.stem]
+        return set(table.keys) <= header and (table.simulated or header <= table.roles.keys())
     return _MARKS[path.suffix] in start
 
 

@@ -6,13 +6,13 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 
 from ipd_tmle.stages.codec import fingerprint
+from ipd_tmle.stages.files import PACKAGE, WORKFLOW
 
 STEPS = "ipd_tmle.stages.steps"
-_PACKAGES = ("ipd_tmle", "validation")
+_PACKAGES = {"ipd_tmle": PACKAGE, "validation": WORKFLOW / "validation"}
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 _FILE_READERS = {"jinja2", "importlib.resources"}
 
@@ -52,8 +52,7 @@ def reach(modules: set[str]) -> set[str]:
 def _file(module: str) -> Path | None:
     """None for a library, a name inside a module, or a package: no `__init__` holds any logic."""
     package, *inside = module.split(".")
-    spec = find_spec(package) if package in _PACKAGES and inside else None
-    path = Path(str(spec.origin)).parent.joinpath(*inside).with_suffix(".py") if spec else None
+    path = _PACKAGES[package].joinpath(*inside).with_suffix(".py") if package in _PACKAGES else None
     return path if path and path.is_file() else None
 
 

@@ -7,13 +7,12 @@ that takes a `folder` writes files that are then published. The others return th
 from __future__ import annotations
 
 import json
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ipd_tmle.errors import InputError
-from ipd_tmle.stages.files import sha256, write_whole
+from ipd_tmle.stages.files import import_study, sha256, write_whole
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
@@ -35,10 +34,12 @@ if TYPE_CHECKING:
     Imputed = Iterable[dict[int, Imputation]]  # batches, each by the number of the set
     Fits = dict[str, dict[int, Any]]  # by the name of the question, then by the number of the set
 
+EXAMPLE_DATA, EXAMPLE_TRUTH = Path("data/example.csv"), Path("data/example_truth.csv")
+EXAMPLE_RECORD = Path("data/.example.json")
+
 
 def example(paths: list[Path], code: str, folder: Path = Path()) -> None:
     from ipd_tmle.simulation.example import example_tables
-    from ipd_tmle.stages.layout import EXAMPLE_DATA, EXAMPLE_RECORD, EXAMPLE_TRUTH
 
     tables = dict(zip((EXAMPLE_DATA, EXAMPLE_TRUTH), example_tables(), strict=True))
     for path in paths:
@@ -179,13 +180,13 @@ def compare_variants(
 
 
 def simulate(study: str, replicates: range, **given: object) -> DataFrame:
-    return import_module(study).run_batch(replicates, **given)
+    return import_study(study).run_batch(replicates, **given)
 
 
 def summarise(study: str, draws: Iterable[DataFrame]) -> Tables:
     import pandas as pd
 
-    return import_module(study).summarise(pd.concat(draws, ignore_index=True))
+    return import_study(study).summarise(pd.concat(draws, ignore_index=True))
 
 
 def render_report(
@@ -204,7 +205,8 @@ def render_report(
     sets = [one for batch in imputations for one in batch.values()]
     tables = _merged(intake, [imputation_tables(intake.cohort, sets), *results])
     tables["detectable_effects"] = detectable_effects(tables, settings.false_discovery_rate)
-    tables |= {"truth": _truth(path) for path in truth}
+    if truth:
+        tables["truth"] = _truth(*truth)
     _check_unchanged(truth)
     files, facts = _shared("report", tables, intake, settings.small_count)
     return files | report_files(tables, settings, record | facts), facts
@@ -234,11 +236,14 @@ def _merged(intake: Intake | None, results: Iterable[Tables]) -> Tables:
 def _shared(
     part: str, tables: Tables, intake: Intake | None, small_count: int
 ) -> tuple[dict[str, bytes], Facts]:
+    from ipd_tmle.describe.sizes import with_sizes
     from ipd_tmle.report.files import shared_provenance, table_files
     from ipd_tmle.stages.layout import TABLES
 
-    files = table_files(tables, small_count)
-    files = {path: file for path, file in files.items() if Path(path).stem in TABLES[part]}
+    elsewhere = {name for other, names in TABLES.items() if other != part for name in names}
+    files = table_files(
+        {k: table for k, table in with_sizes(tables).items() if k not in elsewhere}, small_count
+    )
     return files, shared_provenance({}, intake.cohort if intake else None, tables, small_count)
 
 
