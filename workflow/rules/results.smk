@@ -8,8 +8,8 @@ rule due:
         f"{layout.published}/{{part}}.due",
     log:
         f"{layout.logs}/due_{{part}}.log",
-    localrule: True
     priority: 2
+    localrule: True
     message:
         "Due for renewal: {wildcards.part}"
     shell:

@@ -10,7 +10,7 @@ import yaml
 
 from ipd_tmle.config.load import read_config
 from ipd_tmle.errors import InputError
-from ipd_tmle.stages.files import WORKFLOW, write_whole
+from ipd_tmle.stages.files import SNAKEFILE, WORKFLOW, write_whole
 
 
 def main(arguments: list[str]) -> int:
@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> int:
         os.environ["XDG_CACHE_HOME"] = str(state / "cache")
     arguments = _with_plain_configs(arguments, state)
     try:
-        snakemake(["--snakefile", str(WORKFLOW / "Snakefile"), *map(_shipped, arguments)])
+        snakemake(["--snakefile", SNAKEFILE, *map(_shipped, arguments)])
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0

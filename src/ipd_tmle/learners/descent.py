@@ -1,5 +1,7 @@
 """Coordinate descent on a quadratic model: the inner loop of the lasso."""
 
+from contextlib import suppress
+
 import numba
 import numpy as np
 
@@ -10,7 +12,7 @@ MOST_SWEEPS = 2000
 PRECISION = 1e-5
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(fastmath=True)
 def descend(hessians: Matrix, scores: Matrix, start: Floats, lasso: Matrix) -> Matrix:
     """For each model, the step d that minimises d'Hd / 2 - score'd + sum(lasso * |start + d|)."""
     models, columns = scores.shape
@@ -34,3 +36,9 @@ def descend(hessians: Matrix, scores: Matrix, start: Floats, lasso: Matrix) -> M
             if gain <= PRECISION * gained:
                 break
     return steps
+
+
+with suppress(
+    RuntimeError
+):  # where the installation and the home are both read-only, each process compiles it
+    descend.enable_caching()

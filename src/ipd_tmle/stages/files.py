@@ -12,6 +12,7 @@ from types import ModuleType
 # A wheel holds the Snakefile, and `validation/` beside it, inside the package; a checkout, at its top.
 PACKAGE = Path(__file__).parents[1]
 WORKFLOW = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = str(WORKFLOW / "Snakefile")
 
 
 def import_study(module: str) -> ModuleType:
