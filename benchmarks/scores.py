@@ -22,12 +22,11 @@ from ipd_tmle.arrays import generator
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.estimation.regimens.boosting import boosting_scores
 from ipd_tmle.estimation.regimens.choices import Choices, merge_rest
-from ipd_tmle.estimation.regimens.data import pose
+from ipd_tmle.estimation.regimens.data import regimen_data
 from ipd_tmle.estimation.regimens.scores import PUBLISHED_RIDGE, regimen_classes
 from ipd_tmle.estimation.regimens.softmax import softmax_scores
 from ipd_tmle.estimation.regimens.svm import svm_scores
 from ipd_tmle.intake.build import from_table
-from ipd_tmle.regimens.options import RegimenOptions
 
 OURS = {
     "softmax": lambda choices: softmax_scores(choices, PUBLISHED_RIDGE),
@@ -76,7 +75,8 @@ def main() -> None:
     parser.add_argument("--boosted", type=int, default=10, help="how many regimens to boost; twang is slow")
     arguments = parser.parse_args()
     table, settings = example()
-    problem = pose(from_table(table, parse_settings(settings)).cohort, RegimenOptions("published"))
+    published = parse_settings(settings | {"method": "published"})
+    problem = regimen_data(from_table(table, published).cohort, published.questions("regimens")[0])
     wanted, x = len(problem.regimens), problem.x[:, problem.x.any(axis=0)]
     choices = Choices(x, merge_rest(regimen_classes(problem), wanted), np.ones((len(x), wanted), dtype=bool))
     cases = dict.fromkeys(OURS, choices)
