@@ -1,4 +1,4 @@
-"""After a kill, a damaged file or a full disk: a plain message, and then the results of an undisturbed run."""
+"""After a kill, a damaged file or a full disk: a plain message, then the results of an undisturbed run."""
 
 import os
 import shutil

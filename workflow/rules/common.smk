@@ -75,7 +75,7 @@ def compared_variants():
     binary = settings.outcome.type != "continuous"
     return [
         (
-            *(one.name, one.description, one.obstacle, one.only_where_available),
+            *(one.name, one.description, one.obstacle),
             one.settings.outcome == settings.outcome
             or (binary and one.settings.outcome.type != "continuous"),
         )

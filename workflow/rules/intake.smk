@@ -1,6 +1,7 @@
 # From the data files to the imputed sets. `{analysis}` is `main`, or one of the sensitivity variants.
 
 
+# Generate the synthetic example. Another analysis may be reading it, so it is replaced whole.
 if inputs.to_generate:
 
     rule example:
@@ -9,7 +10,6 @@ if inputs.to_generate:
         log:
             f"{layout.logs}/example.log",
         localrule: True
-        """Generate the synthetic example. Another analysis may be reading it, so it is replaced whole."""
         params:
             paths=inputs.to_generate,
             code=source_hash("example"),

@@ -16,10 +16,10 @@ rule due:
         "touch {output:q} 2> {log:q}"
 
 
+# Write a part's tables: protected for sharing, and exact under private/.
 for part in ("modification", "regimens", *OPTIONAL_SECTIONS):
 
     rule:
-        """Write a part's tables: protected for sharing, and exact under private/."""
         name:
             f"publish_{part}"
         input:

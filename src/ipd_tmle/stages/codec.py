@@ -1,6 +1,7 @@
 """Results as files: a zip of JSON and of the arrays that it names. Reading one runs no pickle."""
 
 import hashlib
+import io
 import json
 import zipfile
 from collections.abc import Mapping
@@ -33,8 +34,9 @@ def store(path: Path, value: object) -> None:
 
 def load(path: Path) -> Any:
     """The zip's checksums show any damage. Snakemake makes the file again once it has gone."""
+    file = io.BytesIO(path.read_bytes())
     try:
-        with zipfile.ZipFile(path) as archive, archive.open("arrays") as member:
+        with zipfile.ZipFile(file) as archive, archive.open("arrays") as member:
             encoded, sizes = json.loads(archive.read("value.json"))
             arrays = {name: member.read(size) for name, size in sizes.items()}
     except (zipfile.BadZipFile, ValueError, KeyError, EOFError, RuntimeError):

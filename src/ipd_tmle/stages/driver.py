@@ -21,7 +21,7 @@ from ipd_tmle.stages.analysis import span
 from ipd_tmle.stages.codec import encode
 from ipd_tmle.stages.files import WORKFLOW
 from ipd_tmle.stages.inputs import Inputs
-from ipd_tmle.stages.jobs import MAIN, Job, Jobs
+from ipd_tmle.stages.jobs import Job, Jobs
 from ipd_tmle.stages.layout import PROVENANCE, Layout
 from ipd_tmle.stages.ownership import check_folder, make_private, read_records
 from ipd_tmle.stages.publishing import Publication, damaged, left_over, lock, provenance_file, set_aside
@@ -153,12 +153,9 @@ class Driver:
     def _publication(self, part: str, job: Job) -> Publication:
         keys, cached = self._keys(), []
         if keys.keys() - {"simulations"}:
-            for name in (MAIN, *self.jobs.variants):
-                cleaned = self.jobs.job("clean", {"analysis": name})
-                cached += [
-                    self.jobs.cohort_key,
-                    *(path.stem for path in (cleaned.path, *cleaned.inputs["extracts"])),
-                ]
+            cleaned = [Path(self.jobs.result("clean", {"analysis": name})) for name in self.jobs.variants]
+            read = [path for one in cleaned for path in self.jobs.by_path[one].inputs["extracts"]]
+            cached = [self.jobs.cohort_key, *(path.stem for path in (*cleaned, *read))]
         return Publication(self.layout, part, job.sources, keys, self._run(keys), sorted(set(cached)))
 
     def _prepare(self, part: str) -> None:

@@ -46,7 +46,7 @@ class Inputs:
         """The example's files that are absent, or are as other code wrote them. An edited one stays."""
         if not (self.settings.synthetic and EXAMPLE_DATA in map(Path, self.settings.data)):
             return []
-        outdated = []
+        outdated: list[str] = []
         with suppress(OSError, ValueError):
             record = json.loads(EXAMPLE_RECORD.read_bytes())
             outdated = record["hashes"] if record["code"] != source_hash("example") else []

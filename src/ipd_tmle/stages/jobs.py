@@ -39,7 +39,7 @@ class Jobs:
         self.workflow, self.rules, self.inputs = workflow, rules, inputs
         self.steps: dict[str, str] = {}  # by rule
         self._jobs: dict[object, Job] = {}
-        self._by_path: dict[Path | None, Job] = {}
+        self.by_path: dict[Path | None, Job] = {}
         self._analyses: dict[str, Analysis] = {}
         self._cohorts: dict[str, Cohort] = {}
 
@@ -61,7 +61,7 @@ class Jobs:
         wildcards = {one: given[one] for one in sorted(rule.wildcard_names - {"cohort", "key"})}
         if (known := (name, *wildcards.values())) not in self._jobs:
             job = self._jobs[known] = self._evaluate(self.steps[name], rule, wildcards)
-            self._by_path[job.path] = job
+            self.by_path[job.path] = job
             if job.path and job.path.exists() and not is_zipfile(job.path):  # cut short
                 self.workflow.dag.forcefiles.add(str(job.path))
         return self._jobs[known]
@@ -80,7 +80,7 @@ class Jobs:
             name: [*map(Path, one)] if isinstance(one, list) else Path(one) for name, one in named.items()
         }
         before = [
-            self._by_path[path]
+            self.by_path[path]
             for one in inputs.values()
             for path in (one if isinstance(one, list) else [one])
         ]
@@ -93,7 +93,7 @@ class Jobs:
         return Job(step, inputs, params, sources, key, path and Path(path))
 
     def sources(self, results: list[str]) -> dict[str, str]:
-        return dict(sorted(pair for path in results for pair in self._by_path[Path(path)].sources.items()))
+        return dict(sorted(pair for path in results for pair in self.by_path[Path(path)].sources.items()))
 
     # The jobs after cleaning depend on what the cohort holds, so naming them needs a look at it.
 
@@ -129,7 +129,7 @@ class Jobs:
             return load(path)
         if self.workflow.remote_exec:
             raise InputError("The data, config or code changed while the workflow was running. Run it again.")
-        job = self._by_path[path]
+        job = self.by_path[path]
         if job.step == "clean":
             return steps.clean(map(self._preview, job.inputs["extracts"]), **job.params)
         return steps.read(self.inputs.readable(job.params["path"]), {}, job.params["options"])

@@ -59,6 +59,7 @@ def _problems(layout: Layout, inputs: Iterable[Path]) -> Iterator[str]:
             raise NotADirectoryError(0, "Not a directory", str(folder))
     names = layout.shared_files()
     written = {name: known for one in read_records(layout).values() for name, known in one.files.items()}
+    written |= {PROVENANCE: []} if written else {}
     in_the_way = {(layout.root / name).resolve() for name in names}
     for path in inputs:
         if path.resolve().is_relative_to(layout.private.resolve()):
@@ -107,7 +108,7 @@ def _looks_like_result(path: Path) -> bool:
     if path.suffix == ".csv":
         header, table = set(start.decode(errors="replace").partition("\n")[0].split(",")), TABLES[path.stem]
         return set(table.keys) <= header and (table.simulated or header <= table.roles.keys())
-    return _MARKS[path.suffix] in start
+    return _MARKS[path.suffix] in start or _MARKS[path.suffix].startswith(start)
 
 
 def _is_complete_result(path: Path) -> bool:

@@ -167,14 +167,12 @@ def regimen_grid_pool(
 def compare_variants(
     cohorts: Iterable[Cohort], tables: Iterator[Tables], variants: list[Any], false_discovery_rate: float
 ) -> Tables:
-    """A variant with an obstacle has no tables."""
+    """Each variant's name, description, obstacle and `same_scale`. One with an obstacle has no tables."""
     from ipd_tmle.sensitivity.table import Analysed, sensitivity_tables
 
     analyses = [
-        Analysed(name, description, cohort, obstacle or next(tables), where_available, same_scale)
-        for cohort, (name, description, obstacle, where_available, same_scale) in zip(
-            cohorts, variants, strict=True
-        )
+        Analysed(name, description, cohort, obstacle or next(tables), same_scale)
+        for cohort, (name, description, obstacle, same_scale) in zip(cohorts, variants, strict=True)
     ]
     return sensitivity_tables(analyses, false_discovery_rate)
 
