@@ -45,13 +45,13 @@ rule summarise_redraws:
 
 
 rule simulate:
+    """Draw and analyse a batch of one study's cohorts. The largest are like the example."""
     output:
         cached("simulated/simulate/{study}.{replicates}"),
     log:
         logged("simulated/simulate/{study}.{replicates}"),
     resources:
         **needs(mb=500, seconds=300, cells=400_000),
-    """Draw and analyse a batch of one study's cohorts. The largest are like the example."""
     params:
         study=lambda w: studies()[w.study][0],
         replicates=lambda w: span(w.replicates),

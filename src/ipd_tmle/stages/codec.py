@@ -77,7 +77,7 @@ def encode(value: Any, arrays: Arrays) -> Any:
     if is_dataclass(value):
         parts = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
     elif hasattr(value, "_asdict") or hasattr(value, "model_construct"):  # a named tuple, or settings
-        parts = value._asdict() if isinstance(value, tuple) else dict(value)
+        parts = value._asdict() if hasattr(value, "_asdict") else dict(value)
     else:
         raise TypeError(f"A {kind.__name__} cannot be stored. Use a dataclass of arrays and plain values.")
     return ["record", kind.__module__, kind.__name__, encode(parts, arrays)]

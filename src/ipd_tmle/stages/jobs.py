@@ -62,8 +62,8 @@ class Jobs:
         if (known := (name, *wildcards.values())) not in self._jobs:
             job = self._jobs[known] = self._evaluate(self.steps[name], rule, wildcards)
             self.by_path[job.path] = job
-            if job.path and job.path.exists() and not is_zipfile(job.path):  # cut short
-                self.workflow.dag.forcefiles.add(str(job.path))
+            if job.path and job.path.exists() and not is_zipfile(job.path):
+                job.path.unlink()  # it was cut short, and is made again if it is needed
         return self._jobs[known]
 
     def _evaluate(self, step: str, rule: Any, wildcards: dict[str, str]) -> Job:
