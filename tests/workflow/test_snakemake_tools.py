@@ -27,7 +27,11 @@ def test_a_fresh_folder_shows_the_whole_chain_as_the_docs_draw_it(fresh):
     drawn = set(re.findall(r"(\w+) --> (\w+)", block_in_docs("architecture.md", "mermaid")))
     assert drawn <= edges
     assert set(CHAIN) <= {rule for edge in drawn for rule in edge}
-    assert fresh.planned().keys() == {*CHAIN, "render_report"}
+    assert (
+        fresh.planned("my results/tables/balance.csv").keys()
+        == fresh.planned().keys()
+        == {*CHAIN, "render_report"}
+    )
     assert not fresh.results.exists()
 
 
@@ -41,8 +45,7 @@ def test_a_run_stops_where_it_is_told_to(fresh):
     assert [path.name for path in fresh.results.iterdir()] == ["private"]
 
 
-def test_any_table_can_be_asked_for_by_its_path(fresh, finished):
-    assert fresh.planned("my results/tables/balance.csv").keys() == {*CHAIN, "render_report"}
+def test_any_table_can_be_asked_for_by_its_path(finished):
     written = sorted(finished.results.rglob("tables/*"))
     paths = [str(path.relative_to(finished.folder)) for path in written]
     assert "Nothing to be done" in finished.run(*paths, "my results/provenance.json").output

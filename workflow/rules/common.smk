@@ -1,8 +1,9 @@
-# How to read a rule. Its job calls the function of the same name in ipd_tmle/stages/steps.py, with the rule's
-# inputs and params as arguments. `result("impute", w, sets=...)` is the output of the rule `impute`, for the
-# wildcards `w` with any changes. The `{key}` in that output is a hash of the step's code, the params and the
-# inputs' keys, so a job runs exactly when one of those changes. A rule that takes seconds is local: it would
-# spend longer in a cluster's queue.
+# How to read a rule. Its job calls one function of ipd_tmle/stages/steps.py, the last name in `call(...)`, with
+# the rule's inputs and params as arguments.
+#
+# `result("impute", w, sets=...)` is the output of the rule `impute`, for the wildcards `w` with any changes. Its
+# name ends in a key: a hash of the step's code, the params and the inputs' keys. So a job runs exactly when one
+# of those changes. A rule that takes seconds is local: it would spend longer in a cluster's queue.
 #
 # A job's output goes to its log and to the screen. `--show-failed-logs` would copy it, with any cell that a
 # message quotes, into .snakemake/log, which is outside private/.
@@ -29,6 +30,7 @@ result, analysis, call, needs = plainly(jobs.result), plainly(jobs.analysis), dr
 
 OWN_DATA = "ipd_tmle.simulation.own_data"
 OPTIONAL_SECTIONS = ("regimen_methods", "sensitivity", "calibration")
+SIZES_FROM = {"regimen_methods": ["regimens"]}  # other tables, which hold the sizes of a part's groups
 sections_asked = set()
 
 
@@ -48,6 +50,11 @@ def logged(name):
 @cache
 def data_files():
     return {label(path): path for path in inputs.data}
+
+
+def by_hash(*paths):
+    """The user's files count by their hashes, not their dates. Snakemake would take braces for a wildcard."""
+    return [ancient(str(path)) for path in paths if "{" not in str(path)]
 
 
 def imputed(w, sets):

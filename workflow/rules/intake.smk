@@ -23,7 +23,7 @@ if inputs.to_generate:
 rule read:
     """Take the configured columns from one data file."""
     input:
-        files=lambda w: ancient(str(data_files()[w.file])),
+        files=lambda w: by_hash(data_files()[w.file]),
     output:
         cached("intake/read/{analysis}.{file}"),
     log:

@@ -24,9 +24,7 @@ for part in ("modification", "regimens", *OPTIONAL_SECTIONS):
             f"publish_{part}"
         input:
             intake=lambda w: result("clean"),
-            results=lambda w, part=part: [
-                tables_of(one) for one in ["regimens"] * (part == "regimen_methods") + [part]
-            ],
+            results=lambda w, part=part: [tables_of(one) for one in (*SIZES_FROM.get(part, ()), part)],
             due=lambda w, part=part: driver.due(part),
         output:
             published(part, *tables(part), *([PROVENANCE] if part == "modification" else [])),
@@ -49,7 +47,7 @@ rule render_report:
         intake=lambda w: result("clean"),
         imputations=lambda w: imputed(w, analysis().sets),
         results=report_tables,
-        files=lambda w: [ancient(str(path)) for path in inputs.truth],
+        files=lambda w: by_hash(*inputs.truth),
     output:
         temp(cached("{cohort}/render_report/{sections}")),
     log:

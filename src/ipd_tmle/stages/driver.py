@@ -21,7 +21,7 @@ from ipd_tmle.stages.analysis import span
 from ipd_tmle.stages.codec import encode
 from ipd_tmle.stages.files import WORKFLOW
 from ipd_tmle.stages.inputs import Inputs
-from ipd_tmle.stages.jobs import Job, Jobs
+from ipd_tmle.stages.jobs import CHANGED, Job, Jobs
 from ipd_tmle.stages.layout import PROVENANCE, Layout
 from ipd_tmle.stages.ownership import check_folder, make_private, read_records
 from ipd_tmle.stages.publishing import Publication, damaged, left_over, lock, provenance_file, set_aside
@@ -59,7 +59,7 @@ class Driver:
         if set("{}") & set(self.settings.results):
             raise InputError("results: Snakemake cannot use a folder with { or } in its name. Rename it.")
         self.workflow, self.inputs = workflow, Inputs(self.settings)
-        self.jobs = Jobs(workflow, rules, self.inputs)
+        self.jobs = Jobs(rules, self.inputs)
         self.layout = Layout(Path(self.settings.results).expanduser())
         if workflow.is_main_process:
             check_folder(self.layout, [*map(Path, files), *self.inputs.named()])
@@ -75,7 +75,7 @@ class Driver:
         def command(wildcards: Any, output: Any) -> str:
             job = plainly(self.jobs.job)(rule, wildcards)
             if job.path and job.path != Path(output[0]):
-                sys.exit("The config or code changed while the workflow was running. Run it again.")
+                sys.exit(CHANGED)
             part = rule.removeprefix("publish_")
             target = self._publication(part, job) if part != rule else job.path
             call = {"step": job.step, "inputs": job.inputs, "params": job.params, "output": target}
@@ -118,14 +118,14 @@ class Driver:
     def due(self, part: str) -> str:
         """A flag that is made again when the part is due, which makes Snakemake publish it."""
         flag = str(self.layout.published / f"{part}.due")
-        if part not in self._due:
+        if part not in self._due and self.workflow.is_main_process:
             self._key(part)
             is_current = self.is_valid(part) and not damaged(self.layout, self.records[part])
             self._due[part] = not (is_current and (any(self._due.values()) or self._is_settled))
             self.workflow.dag.forcefiles.update(map(str, self.inputs.to_generate))
             if self.workflow.executor_plugin and not self.workflow.dryrun:
                 self._prepare(part)
-        if not self._due[part]:
+        if not self._due.get(part):
             return ancient(flag)
         self.workflow.dag.forcefiles.add(flag)
         return flag

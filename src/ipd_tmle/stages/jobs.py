@@ -22,6 +22,7 @@ from ipd_tmle.stages.inputs import Inputs
 from ipd_tmle.stages.sources import source_hash
 
 MAIN = "main"
+CHANGED = "The data, config or code changed while the workflow was running. Run it again."
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,8 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, workflow: Any, rules: Any, inputs: Inputs) -> None:
-        self.workflow, self.rules, self.inputs = workflow, rules, inputs
+    def __init__(self, rules: Any, inputs: Inputs) -> None:
+        self.rules, self.inputs = rules, inputs
         self.steps: dict[str, str] = {}  # by rule
         self._jobs: dict[object, Job] = {}
         self.by_path: dict[Path | None, Job] = {}
@@ -47,6 +48,8 @@ class Jobs:
         """The file of a rule's job. A variant takes the main analysis's file if it would hold the same."""
         wildcards = {"analysis": MAIN, **dict(given.items() if given else ())}
         wildcards |= {name: label(value) for name, value in changes.items()}
+        if "cohort" in wildcards and wildcards["cohort"] != self.cohort_key:
+            raise InputError(CHANGED)
         job = self.job(rule, wildcards)
         if wildcards["analysis"] != MAIN and wildcards.get("group") in (
             None,
@@ -127,8 +130,6 @@ class Jobs:
         """What `read` or `clean` has stored or, before it has run, what it will. This writes no result."""
         if is_zipfile(path):
             return load(path)
-        if self.workflow.remote_exec:
-            raise InputError("The data, config or code changed while the workflow was running. Run it again.")
         job = self.by_path[path]
         if job.step == "clean":
             return steps.clean(map(self._preview, job.inputs["extracts"]), **job.params)

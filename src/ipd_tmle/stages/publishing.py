@@ -121,6 +121,10 @@ class Publication:
             reason = f"Moved to {layout.outdated}, since the data, settings or code have changed"
             print(f"{reason}: {', '.join(moved)}. Run their targets to renew them.", file=sys.stderr)
         for folder in (layout.cache, layout.logs) if self.cached else ():
-            for path in (*folder.glob("[0-9a-f]" * 16), *folder.glob("intake/*/*")):
+            for path in (
+                *folder.glob("[0-9a-f]" * 16),
+                *folder.glob("intake/*/*"),
+                *folder.glob("simulations"),
+            ):
                 if path.stem not in self.cached:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
