@@ -1,17 +1,19 @@
-# From the data files to the imputed sets. Reading and cleaning run on the machine that runs Snakemake, so that
-# a mistake in the data stops the run at once.
+# From the data files to the imputed sets. `{analysis}` is `main`, or one of the sensitivity variants.
 
-if driver.plan.intake.uses_example:
 
-    checkpoint example:
+# Generate the synthetic example. Another analysis may be reading it, so it is replaced whole.
+if inputs.to_generate:
+
+    rule example:
         output:
-            [update(name) for name in driver.example_files],  # another analysis may be reading them
+            [update(str(path)) for path in inputs.to_generate],
         log:
-            driver.local_log("example"),
+            f"{layout.logs}/example.log",
         localrule: True
         params:
-            command=driver.example_command,
-            identity=driver.example_identity,
+            paths=inputs.to_generate,
+            code=source_hash("example"),
+            command=call("example"),
         message:
             "Generating the synthetic example"
         shell:
@@ -19,67 +21,80 @@ if driver.plan.intake.uses_example:
 
 
 rule read:
+    """Take the configured columns from one data file."""
     input:
-        driver.inputs,
+        files=lambda w: by_hash(data_files()[w.file]),
     output:
-        driver.result,
+        cached("intake/read/{analysis}.{file}"),
     log:
-        driver.log,
-    wildcard_constraints:
-        stage="read",
+        logged("intake/read/{analysis}.{file}"),
     retries: 0
     localrule: True
     params:
-        command=driver.command,
+        path=lambda w: data_files()[w.file],
+        hashes=lambda w: inputs.hashes(data_files()[w.file]),
+        options=lambda w: jobs.variant(w.analysis).settings.read_options(),
+        command=call("read"),
     message:
-        "Reading a data file ({wildcards.job})"
+        "Reading a data file ({params.path})"
     shell:
         "{params.command} 2>&1 | tee {log:q} >&2"
 
 
-use rule read as clean with:
-    wildcard_constraints:
-        stage="clean",
-    localrule: True
-    message:
-        "Checking the data and applying the exclusions"
-
-
-# Everything after this is planned from what the cohort holds: a file that is only saved again reruns no fit.
-checkpoint cohort:
+rule clean:
+    """Check the data, recode it and apply the exclusions."""
     input:
-        driver.inputs,
+        extracts=lambda w: [result("read", w, file=path) for path in data_files().values()],
     output:
-        driver.result,
+        cached("intake/clean/{analysis}"),
     log:
-        driver.log,
-    wildcard_constraints:
-        stage="cohort",
+        logged("intake/clean/{analysis}"),
     retries: 0
     localrule: True
     params:
-        command=driver.command,
+        settings=lambda w: jobs.variant(w.analysis).settings.for_cleaning(),
+        command=call("clean"),
     message:
-        "Comparing the cohort with the cached one"
+        "Checking the data and applying the exclusions"
+    shell:
+        "{params.command} 2>&1 | tee {log:q} >&2"
+
+
+rule cohort:
+    """Select the patients. The key is of what they hold, so a file that is only saved again reruns no fit."""
+    input:
+        intake=lambda w: result("clean", w),
+    output:
+        cached("{cohort}/cohort/{analysis}"),
+    log:
+        logged("{cohort}/cohort/{analysis}"),
+    localrule: True
+    params:
+        variant=lambda w: jobs.variant(w.analysis).name,
+        settings=settings,
+        content=lambda w: fingerprint(analysis(w).cohort),
+        command=call("cohort"),
+    message:
+        "Selecting the patients ({wildcards.analysis})"
     shell:
         "{params.command} 2>&1 | tee {log:q} >&2"
 
 
 rule impute:
+    """Draw a batch of imputed sets. Each is seeded by its number."""
     input:
-        driver.inputs,
+        cohort=lambda w: result("cohort", w),
     output:
-        driver.result,
+        cached("{cohort}/impute/{analysis}.{sets}"),
     log:
-        driver.log,
-    wildcard_constraints:
-        stage="impute",
+        logged("{cohort}/impute/{analysis}.{sets}"),
     resources:
-        mem_mb=driver.memory_mb,
-        runtime=driver.minutes,
+        **needs(mb=300, seconds=120),
     params:
-        command=driver.command,
+        options=lambda w: analysis(w).imputation_options,
+        sets=lambda w: span(w.sets),
+        command=call("impute"),
     message:
-        "Drawing an imputed set ({wildcards.job})"
+        "Drawing imputed sets {wildcards.sets} ({wildcards.analysis})"
     shell:
         "{params.command} 2>&1 | tee {log:q} >&2"

@@ -1,36 +1,41 @@
-"""Reading and writing, such that a file is either whole or absent."""
+"""Finding the workflow's own files, and writing such that a file is either whole or absent."""
 
 import hashlib
-import io
-import pickle
+import sys
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+
+# A wheel holds the Snakefile, and `validation/` beside it, inside the package; a checkout, at its top.
+PACKAGE = Path(__file__).parents[1]
+WORKFLOW = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
+SNAKEFILE = str(WORKFLOW / "Snakefile")
 
 
-def write_whole(path: Path, content: bytes, scratch: Path | None = None) -> None:
-    """A killed process leaves its partial file in `scratch`, which is by default beside `path`."""
+def import_study(module: str) -> ModuleType:
+    if str(WORKFLOW) not in sys.path:
+        sys.path.insert(0, str(WORKFLOW))
+    return import_module(module)
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A temporary name to write to, which becomes `path` once the writing has succeeded."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = (scratch or path.parent) / f".{uuid.uuid4().hex}.partial"
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        partial.write_bytes(content)
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def store(path: Path, value: object) -> None:
-    """The same bytes for equal values, whether or not their parts are shared objects."""
-    buffer = io.BytesIO()
-    pickler = pickle.Pickler(buffer, protocol=5)
-    pickler.fast = True
-    pickler.dump(value)
-    write_whole(path, buffer.getvalue())
-
-
-def load(path: Path) -> Any:
-    with path.open("rb") as file:
-        return pickle.load(file)
+def write_whole(path: Path, content: bytes) -> None:
+    with whole(path) as partial:
+        partial.write_bytes(content)
 
 
 def sha256(path: Path) -> str:
