@@ -57,7 +57,8 @@ def test_the_estimators_follow_the_papers_algorithms(confounded):
     found = {cell[:2]: means.estimate[0] for cell, means in cells.items()}
     assert found == pytest.approx({key: np.mean(values) for key, values in expected.items()}, abs=1e-5)
     variance = cells[Cell("softmax", "IPTW", 0.0)].with_variance.unclustered
-    assert variance == pytest.approx(iptw.bse**2, rel=1e-4)
+    # Weighted least squares scales the weights to sum to n, and the paper does not.
+    assert variance == pytest.approx((iptw.bse * np.mean(users / g)) ** 2, rel=1e-4)
 
 
 def test_the_lasso_takes_over_when_a_regimens_model_separates(confounded):
