@@ -29,6 +29,24 @@ CLEAN = pd.DataFrame(
     ],
     columns=["study", "outcome", "KM", "OFX", "res_OFX", "age", "weight", "sex", "site", "hiv"],
 )
+DRAWN = {"study": "study", "outcome": "cured", "drugs": ["A", "B"], "covariates": ["age", "sex", "hiv"]}
+
+
+def drawn(patients=600, studies=8, seed=0):
+    """A cohort large enough for the checks that weigh a pattern against chance."""
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(
+        {
+            "id": [f"P{number}" for number in range(patients)],
+            "study": [f"S{j + 1}" for j in np.sort(rng.integers(studies, size=patients))],
+            "age": rng.normal(45, 14, patients).clip(16, 88).round(),
+            "sex": rng.choice(["female", "male"], patients),
+            "hiv": rng.choice(["no", "yes"], patients, p=[0.7, 0.3]),
+            "A": rng.binomial(1, 0.5, patients),
+            "B": rng.binomial(1, 0.4, patients),
+            "cured": rng.binomial(1, 0.6, patients),
+        }
+    )
 
 
 def clean_rows():

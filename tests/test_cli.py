@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from intake_support import CLEAN, CONFIG, assert_same_cohort, read
+from intake_support import CLEAN, CONFIG, assert_same_cohort, read, refusal
 
 from ipd_tmle.cli import main
 from ipd_tmle.config.load import load_settings
@@ -54,6 +54,7 @@ def test_a_draft_needs_only_choices_to_give_the_cohort(capsys):
     status, printed = check(capsys)
     assert status == 0
     assert "these studies only" in printed
+    assert "Studies\n  Lima (3), São Paulo (3)\n" in printed
     assert re.search(r"KM +2 +1 +no: Among users there are fewer than", printed)
 
 
@@ -65,6 +66,15 @@ def test_a_draft_of_several_files_takes_each_as_a_study_and_lists_no_identifier(
     draft = capsys.readouterr().out
     assert yaml.safe_load(draft).items() >= {"data": "*.csv", "study_from": "file"}.items()
     assert "Patient" not in draft
+
+
+def test_a_draft_keeps_apart_headers_that_differ_only_in_points(capsys):
+    CLEAN.assign(**{"BL.AA": "high", "BL..AA": "low"}).to_csv("x.csv", index=False)
+    assert main(["init", "x.csv"]) == 0
+    draft = capsys.readouterr().out
+    assert "# BL.AA: {}  # high (7)" in draft
+    assert "# BL..AA: {}  # low (7)" in draft
+    assert 'no column "BL..AA"' in refusal(CLEAN.assign(**{"BL.AA": 1}), covariates=["BL.AA", "BL..AA"])
 
 
 def test_init_overwrites_nothing(capsys):

@@ -40,6 +40,14 @@ def test_the_randomised_answers_come_back(stroke, study):
     assert (results.effect_modification["status"] == "ok").all()
 
 
+@pytest.mark.parametrize("study", ["COUNTRY", "HOSPNUM"])
+def test_no_guard_stops_the_trials_continuous_columns(stroke, study):
+    measured = {name: {} for name in stroke.select_dtypes("number") if stroke[name].nunique() > 7}
+    covariates = STROKE["covariates"] | measured | {"HOURLOCAL": {"missing": 99}}  # the trial's own code
+    cohort = from_table(stroke, parse_settings(STROKE | {"study": study, "covariates": covariates})).cohort
+    assert sum(variable.kind == "continuous" for variable in cohort.covariates) == 27
+
+
 def test_with_ten_co_treatments_whatever_cannot_be_estimated_says_why(stroke):
     co_treatments = {name: {"missing": ["U"], "when_missing": "not_taken"} for name in CO_TREATMENTS}
     settings = STROKE | {"drugs": STROKE["drugs"] | co_treatments, "learners": ["ridge"]}

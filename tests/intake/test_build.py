@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from intake_support import CLEAN, CONFIG, assert_same_cohort, findings, read, refusal, variable
+from intake_support import CLEAN, CONFIG, DRAWN, assert_same_cohort, drawn, findings, read, refusal, variable
 
 from ipd_tmle.intake.values import vocabulary
 
@@ -76,13 +76,11 @@ def test_missing_outcomes_and_covariates_are_counted():
     assert findings(intake, "no_drug").patients.tolist() == [1]
 
 
-def test_a_study_in_other_units_or_with_one_outcome_is_pointed_out():
-    table = pd.concat([CLEAN] * 10, ignore_index=True).assign(weight=range(70))
-    assert findings(read(table), "out_of_line").empty
-    table.loc[table.study == "Lima", "age"] *= 12
-    table.loc[table.study == "Lima", "outcome"] = "cured"
-    assert "Lima" in findings(read(table), "out_of_line").study.tolist()
-    assert findings(read(table), "constant_outcome").study.tolist() == ["Lima"]
+def test_a_study_with_one_outcome_is_pointed_out():
+    table = drawn()
+    assert findings(read(table, DRAWN), "constant_outcome").empty
+    table.loc[table.study == "S2", "cured"] = 1
+    assert findings(read(table, DRAWN), "constant_outcome").study.tolist() == ["S2"]
 
 
 def test_a_study_that_is_wholly_excluded_leaves_the_cohort():
@@ -216,8 +214,3 @@ def test_the_table_is_left_as_it_was_and_its_index_may_hold_a_column():
     before = table.copy()
     assert_same_cohort(read(table), read(CLEAN))
     pd.testing.assert_frame_equal(table, before)
-
-
-def test_a_column_of_patients_is_refused_as_the_study():
-    table = pd.concat([CLEAN] * 4, ignore_index=True).assign(who=range(4 * len(CLEAN)))
-    assert "one patient each" in refusal(table, study="who")

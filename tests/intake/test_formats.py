@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -6,7 +7,6 @@ import pyreadstat
 import pytest
 import rdata
 import xlsxwriter
-import xlwt
 from intake_support import (
     CLEAN,
     assert_same_cohort,
@@ -17,6 +17,7 @@ from intake_support import (
     variable,
     write_rows,
 )
+from workbook_support import cells_of, write_workbook
 
 from ipd_tmle.config import limits
 from ipd_tmle.config.load import read_config
@@ -24,16 +25,6 @@ from ipd_tmle.simulation.example import example_tables
 
 FILES = Path(__file__).parent / "files"
 EXAMPLE_CONFIG = Path(__file__).parents[2] / "config" / "config.yaml"
-
-
-def write_xls(table, path):
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("patients")
-    for i, row in enumerate([list(table), *table.astype(object).to_numpy().tolist()]):
-        for j, cell in enumerate(row):
-            if not pd.isna(cell):
-                sheet.write(i, j, cell)
-    book.save(path)
 
 
 def write_sheets(path, sheets):
@@ -61,7 +52,13 @@ WRITERS = {
     ),
     "unicode.tsv": lambda table, path: table.to_csv(path, sep="\t", encoding="utf-16", lineterminator="\r\n"),
     "x.xlsx": lambda table, path: write_sheets(path, {"patients": table}),
-    "x.xls": write_xls,
+    "bars.txt": lambda table, path: table.to_csv(path, sep="|"),
+    "x.tab": lambda table, path: table.to_csv(path, sep="\t"),
+    **dict.fromkeys(
+        ("x.xls", "x.xlsm", "x.xlsb", "x.ods"), lambda table, path: write_workbook(path, cells_of(table))
+    ),
+    "x.por": lambda table, path: pyreadstat.write_por(plain(table).rename(columns=str.upper), path),
+    "x.rda": lambda table, path: rdata.write_rda(path, {"patients": for_r(table)}),
     "x.dta": lambda table, path: pyreadstat.write_dta(plain(table), path),
     "x.sav": lambda table, path: pyreadstat.write_sav(plain(table), path),
     "x.zsav": lambda table, path: pyreadstat.write_sav(plain(table), path, compress=True),
@@ -76,6 +73,12 @@ WRITERS = {
 def example():
     table, config = example_tables()[0], read_config(EXAMPLE_CONFIG)
     return table, config, read(table, config)
+
+
+def test_every_ending_in_the_docs_is_among_those_tested():
+    formats = (Path(__file__).parents[2] / "docs" / "data.md").read_text(encoding="utf-8").split("##")[1]
+    tested = {Path(name).suffix for name in (*WRITERS, "patients.sas7bdat")}
+    assert set(re.findall(r"`(\.\w+)`", formats)) == tested
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -174,7 +177,7 @@ def test_separators_encodings_and_line_ends(encoding, delimiter, lineterminator,
 def test_an_accent_far_down_a_long_file_is_decoded(tmp_path):
     header, *rows = clean_rows()
     path = write_rows(tmp_path / "x.csv", [header, *rows[4:] * 3000, *rows[:4]])
-    assert read(path).cohort.studies == ("Lima", "São Paulo")
+    assert read(path, covariates=[], identical_rows="keep").cohort.studies == ("Lima", "São Paulo")
 
 
 def test_an_encoding_that_had_to_be_guessed_is_reported(tmp_path):

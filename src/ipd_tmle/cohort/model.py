@@ -1,7 +1,7 @@
 """The checked cohort that every analysis starts from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -9,6 +9,8 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix
 
 Kind = Literal["binary", "continuous", "categorical"]
+# The position of a patient to whom a covariate does not apply, who is at none of its levels.
+NO_LEVEL = -1.0
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,9 @@ class Variable:
 
     `values` are measurements or, for the other kinds, positions in `levels`, whose first is the reference.
     They are NaN where `missing` until imputed; `missing` outlasts imputation.
+
+    A patient to whom the covariate does not apply is neither `missing` nor `recorded`, and has 0 in each of
+    its columns. Their value is `NO_LEVEL`, or the mean of a measurement, so describe `observed` instead.
     """
 
     name: str
@@ -24,6 +29,25 @@ class Variable:
     levels: tuple[str, ...]
     values: Floats
     missing: Bools
+    # It applies only to patients who have one of these values of each of these other covariates.
+    only_if: Mapping[str, Floats] = field(default_factory=dict)
+    # The next two are empty without `only_if`. A patient whose deciding covariate is missing may be `missing`
+    # here despite a record, which is then `provisional`: it holds in the imputed sets in which it applies.
+    not_applicable: Bools = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    provisional: Floats = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def applies(self) -> Bools:
+        return ~self.not_applicable if self.only_if else np.ones(len(self.values), dtype=bool)
+
+    @property
+    def recorded(self) -> Bools:
+        return ~self.missing & self.applies
+
+    @property
+    def observed(self) -> Floats:
+        """The recorded values, with NaN for every other patient."""
+        return np.where(self.recorded, self.values, np.nan)
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -36,9 +60,10 @@ class Variable:
         if self.kind != "continuous":
             indicators = self.values[:, None] == np.arange(1, len(self.terms) + 1)
             return np.where(np.isnan(self.values)[:, None], np.nan, indicators)
-        observed = self.values[~self.missing]
+        observed = self.values[self.recorded]
+        centre = observed.mean() if len(observed) else 0.0
         spread = observed.std(ddof=1) if len(observed) > 1 else 0.0
-        return ((self.values - observed.mean()) / (spread or 1.0))[:, None]
+        return np.where(self.applies, (self.values - centre) / (spread or 1.0), 0.0)[:, None]
 
     def at(self, position: int) -> Bools:
         """Patients observed, not imputed, at one level."""
@@ -46,12 +71,33 @@ class Variable:
 
     def varies_within(self, study: Ints) -> Bools:
         """Whether the observed values differ within each study. Shape: (J,)."""
-        observed = np.where(self.missing, np.nan, self.values)
+        observed = self.observed
         starts = np.flatnonzero(np.diff(study, prepend=-1))
         return np.fmax.reduceat(observed, starts) > np.fmin.reduceat(observed, starts)
 
+    def may_be(self, allowed: Floats) -> Bools:
+        """Patients who have one of these values, or whose value is yet to be imputed."""
+        return self.applies & (np.isin(self.values, allowed) | np.isnan(self.values))
+
+    def applying_to(self, applies: Bools) -> Self:
+        """The covariate with the other patients' values set aside."""
+        observed = self.values[applies & ~self.missing]
+        neutral = observed.mean() if self.kind == "continuous" and len(observed) else NO_LEVEL
+        return replace(self, values=np.where(applies, self.values, neutral), not_applicable=~applies)
+
+    def filled(self, draws: Floats) -> Self:
+        """With a value for each patient for whom it is `missing`."""
+        values = self.values.copy()
+        values[self.missing] = draws
+        if self.only_if:
+            values = np.where(np.isnan(self.provisional), values, self.provisional)
+        return replace(self, values=values)
+
     def rows(self, keep: Bools | Ints) -> Self:
-        return replace(self, values=self.values[keep], missing=self.missing[keep])
+        some = replace(self, values=self.values[keep], missing=self.missing[keep])
+        if not self.only_if:
+            return some
+        return replace(some, not_applicable=self.not_applicable[keep], provisional=self.provisional[keep])
 
 
 @dataclass(frozen=True)
@@ -90,13 +136,15 @@ class Cohort:
 
     def completed(self, draws: Mapping[str, Floats]) -> Self:
         """One imputed set. `draws` holds, for each incomplete variable, a value for each missing cell."""
+        known = {variable.name: variable for variable in self.variables}
 
         def fill(variable: Variable) -> Variable:
-            if variable.name not in draws:
+            if variable.name in draws:
+                variable = variable.filled(draws[variable.name])
+            if not variable.only_if:
                 return variable
-            values = variable.values.copy()
-            values[variable.missing] = draws[variable.name]
-            return replace(variable, values=values)
+            holds = [fill(known[other]).may_be(allowed) for other, allowed in variable.only_if.items()]
+            return variable.applying_to(np.all(holds, axis=0) | variable.recorded)
 
         return replace(
             self,

@@ -1,5 +1,6 @@
 """`ipd-tmle check`: say how the data was understood and what will be estimable, without fitting."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -33,6 +34,7 @@ def main(configfile: Path) -> None:
     cohort = intake.cohort
     sections = {
         "Patients": _patients(intake, settings),
+        "Studies": _studies(cohort),
         "Covariates": _covariates(cohort),
         "Worth a look": _findings(intake.findings["integrity"]),
         "Drugs": _drugs(cohort, settings),
@@ -94,15 +96,29 @@ def _patients(intake: Intake, settings: Settings) -> Iterator[str]:
         yield f"With fewer than {FEWEST_STUDIES} studies, the results will describe these studies only."
 
 
+def _studies(cohort: Cohort) -> list[str]:
+    """All of them, so that a misspelt or mangled name is seen. No-break spaces keep each on one line."""
+    named = (f"{study} ({size:,})" for study, size in zip(cohort.studies, cohort.study_sizes, strict=True))
+    lines = textwrap.wrap(
+        ", ".join(one.replace(" ", "\u00a0") for one in named),
+        108,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+    return [line.replace("\u00a0", " ") for line in lines]
+
+
 def _spread(values: Floats) -> str:
     return f"{np.nanmin(values):g} to {np.nanmax(values):g}, median {np.nanmedian(values):g}"
 
 
 def _covariates(cohort: Cohort) -> list[str]:
     def row(variable: Variable, of_study: bool) -> tuple[object, ...]:
-        holds = _spread(variable.values)
+        holds = _spread(variable.observed)
         if variable.levels:
             holds = _some([f"{variable.levels[0]} (reference)", *variable.levels[1:]])
+        if variable.only_if:
+            holds += f"; does not apply to {counted(int(variable.not_applicable.sum()), 'patient')}"
         return variable.name, variable.kind + ", of the study" * of_study, variable.missing.sum(), holds
 
     rows = [row(variable, True) for variable in cohort.study_covariates]

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -87,19 +88,22 @@ class Range(Section):
 ValidRange = Annotated[Range | None, BeforeValidator(_or_bounds)]
 
 
-class Criterion(Range):
+class Condition(Range):
     values: tuple[Text, ...] = ()
     """The values to keep, in place of `min` and `max`. A bare list means the same."""
-    missing: tuple[Text, ...] = ()
-    """Values that mean "not recorded", beside blanks and the usual spellings."""
-    when_missing: Literal["exclude", "include"] = "exclude"
-    """What to do with a patient who has no value. Those excluded are a step of their own in the flow."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if bool(self.values) == (self.min is not None or self.max is not None):
             raise ValueError("Give either a list of values to keep, or `{min: ..., max: ...}`")
         return self
+
+
+class Criterion(Condition):
+    missing: tuple[Text, ...] = ()
+    """Values that mean "not recorded", beside blanks and the usual spellings."""
+    when_missing: Literal["exclude", "include"] = "exclude"
+    """What to do with a patient who has no value. Those excluded are a step of their own in the flow."""
 
 
 class Outcome(Section):
@@ -196,7 +200,10 @@ class Covariate(Section):
     missing: tuple[Text, ...] = ()
     """Values that mean "not recorded", beside blanks and the usual spellings. They are imputed."""
     range: ValidRange = None
-    """For a continuous covariate, `[min, max]`: a value outside it stops the run."""
+    """For a continuous covariate, `[min, max]`: a value outside it stops the run, and none inside it does."""
+    only_if: dict[Name, Annotated[Condition, BeforeValidator(_or_values)]] | None = None
+    """The patients to whom it applies, by their other covariates: `{hiv: [yes]}`, `{age: {min: 15}}`. For
+    the rest it is neither missing nor imputed. `{}` says that it applies to everyone."""
     label: Label | None = None
     """The name shown in the report."""
 
@@ -267,7 +274,9 @@ class DataSettings(FileOptions):
     study_from: Literal["file", "sheet"] | None = None
     """In place of `study`: each `file`, or each `sheet`, is one study and gives it its name."""
     patient_id: Name | None = None
-    """A column of identifiers. One that occurs twice in a study stops the run."""
+    """A column of identifiers. One that occurs twice in a study, after `include`, stops the run."""
+    identical_rows: Literal["stop", "keep"] = "stop"
+    """What to do when rows repeat one another far more often than chance allows."""
     outcome: Annotated[Outcome, BeforeValidator(_or_column)]
     """The outcome's column and coding. A bare name stands for a yes/no column."""
     other_outcomes: dict[Name, Annotated[Outcome, BeforeValidator(_or_column)]] = {}
@@ -293,6 +302,11 @@ class DataSettings(FileOptions):
 
     def drug_columns(self, drug: str) -> tuple[str, ...]:
         return self.drugs[drug].column or (drug,)
+
+    def covariates_in_order(self) -> list[str]:
+        """Each after those that its `only_if` names. Raises CycleError if there is no such order."""
+        needs = {name: entry.only_if or () for name, entry in self.covariates.items()}
+        return [name for name in TopologicalSorter(needs).static_order() if name in needs]
 
     def column_uses(self) -> list[tuple[str, str]]:
         """Each configured column, with the key that asks for it."""

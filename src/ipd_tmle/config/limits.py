@@ -5,6 +5,10 @@ STUDIES = 2_000
 DRUGS = 100
 COVARIATES = 200
 LEVELS = 100
+# A model has a column for each drug, susceptibility test and covariate term.
+MODEL_COLUMNS = 300
+MODEL_CELLS = 15_000_000  # patients times model columns
+SHEET_CELLS = 30_000_000
 FILE_BYTES = 1_000_000_000
 CONFIG_BYTES = 1_000_000
 TITLE_ROWS = 100

@@ -1,9 +1,10 @@
 """Checks of the names that one part of the config gives to another."""
 
 from collections.abc import Collection, Iterable, Iterator
+from graphlib import CycleError
 
 from ipd_tmle.config.settings import Settings
-from ipd_tmle.config.text import fold, quote, suggestion
+from ipd_tmle.config.text import fold, listing, quote, suggestion
 
 # The result tables use these words in the columns where they also put the names of drugs and covariates.
 _RESERVED = {
@@ -14,7 +15,16 @@ _RESERVED = {
 
 
 def reference_problems(settings: Settings) -> list[str]:
-    checks = (_names, _columns, _analysis, _regimens, _drug_overrides, _drug_list, _study_exceptions)
+    checks = (
+        _names,
+        _columns,
+        _analysis,
+        _regimens,
+        _drug_overrides,
+        _drug_list,
+        _only_if,
+        _study_exceptions,
+    )
     return [problem for check in checks for problem in check(settings)]
 
 
@@ -94,6 +104,23 @@ def _drug_list(settings: Settings) -> Iterator[str]:
     for name, drug in settings.drugs.items():
         if drug.listed_as and settings.drug_list is None:
             yield f"drugs.{name}.listed_as: there is no `drug_list`. Name the column that lists the drugs."
+
+
+def _only_if(settings: Settings) -> Iterator[str]:
+    for name, entry in settings.study_covariates.items():
+        if entry.only_if:
+            yield f"study_covariates.{name}.only_if: this is for a patient's covariates only. Remove it."
+    for name, entry in settings.covariates.items():
+        others = [other for other in (*settings.covariates, *settings.study_covariates) if other != name]
+        for problem in _unknown(
+            f"covariates.{name}.only_if", entry.only_if or (), others, "another covariate"
+        ):
+            yield f"{problem} What decides whether a covariate applies must itself be under `covariates`."
+    try:
+        settings.covariates_in_order()
+    except CycleError as error:
+        if len(circle := error.args[1][:-1]) > 1:
+            yield f"covariates: the `only_if` of {listing(circle)} depend on one another. Remove one."
 
 
 def _study_exceptions(settings: Settings) -> Iterator[str]:

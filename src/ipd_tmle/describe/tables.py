@@ -14,7 +14,7 @@ MEASURED = "(measured)"
 
 
 def describe(cohort: Cohort) -> dict[str, pd.DataFrame]:
-    """A level's `percent` is of the patients with a record; that of blanks is of all."""
+    """A level's `percent` is of the patients with a record; that of blanks is of all to whom it applies."""
     everyone = np.ones((1, len(cohort.study)), dtype=bool)
     in_study = cohort.study == np.arange(len(cohort.studies))[:, None]
     return {
@@ -33,7 +33,7 @@ def _variables(cohort: Cohort) -> Iterator[tuple[str, str, tuple[str, ...], Floa
     for role, variables in (("covariate", cohort.covariates), ("study_covariate", cohort.study_covariates)):
         for variable in variables:
             levels = () if variable.kind == "continuous" else variable.levels
-            yield role, variable.name, levels, np.where(variable.missing, np.nan, variable.values)
+            yield role, variable.name, levels, variable.observed
     for drug, values in cohort.resistance.items():
         yield "resistance", drug, ("susceptible", "resistant"), values
 
@@ -50,12 +50,18 @@ def _characteristics(cohort: Cohort, by: str, groups: Sequence[str], members: Bo
         else _spread(values)
         for role, name, levels, values in variables
     }
-    incomplete = {(role, name): bool(np.isnan(values).any()) for role, name, _, values in variables}
+    applies = {(role, name): np.ones(len(values), dtype=bool) for role, name, _, values in variables}
+    applies |= {("covariate", variable.name): variable.applies for variable in cohort.covariates}
+    incomplete = {
+        (role, name): bool(np.isnan(values[applies[role, name]]).any()) for role, name, _, values in variables
+    }
     rows = [
         (group, role, name, level, len(chosen), *figures, spreads[role, name])
         for group, chosen in zip(groups, patients, strict=True)
         for role, name, levels, values in variables
-        for level, *figures in _summary(values[chosen], levels, incomplete[role, name])
+        for level, *figures in _summary(
+            values[chosen[applies[role, name][chosen]]], levels, incomplete[role, name]
+        )
     ]
     columns = [by, "role", "variable", "level", "patients", "count", "denominator", "mean", "sd", "spread"]
     table = pd.DataFrame(rows, columns=columns)

@@ -20,8 +20,8 @@ def draw_values(
 ) -> tuple[Floats, Models]:
     """A value for each blank, and the models to pass as `last` the next time (at first, none)."""
     draw = _draw_measurements if variable.kind == "continuous" else _draw_levels
-    known, blank = _rows(predictors, ~variable.missing), _rows(predictors, variable.missing)
-    return draw(variable.values[~variable.missing], known, blank, last, rng)
+    known, blank = _rows(predictors, variable.recorded), _rows(predictors, variable.missing)
+    return draw(variable.values[variable.recorded], known, blank, last, rng)
 
 
 def _rows(predictors: Predictors, keep: Bools) -> Predictors:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from ipd_tmle.arrays import Floats
 from ipd_tmle.cohort.model import Cohort, Variable
 from ipd_tmle.imputation.model import Imputation
 
@@ -42,9 +43,11 @@ def imputation_tables(cohort: Cohort, imputations: Sequence[Imputation]) -> dict
 def _compare(
     cohort: Cohort, variable: Variable, imputations: Sequence[Imputation]
 ) -> Iterator[tuple[object, ...]]:
-    observed = variable.values[~variable.missing]
-    imputed = np.concatenate([imputation.draws[variable.name] for imputation in imputations])
-    without = len(cohort.studies) - len(np.unique(cohort.study[~variable.missing]))
+    observed = variable.values[variable.recorded]
+    imputed = np.concatenate([_imputed(cohort, variable, imputation) for imputation in imputations])
+    if not len(imputed):
+        return
+    without = len(np.setdiff1d(cohort.study[variable.missing], cohort.study[variable.recorded]))
     counts = len(observed), int(variable.missing.sum()), without
     if variable.kind == "continuous":
         yield variable.name, "", observed.mean(), imputed.mean(), *counts
@@ -52,3 +55,11 @@ def _compare(
     for position, level in enumerate(variable.levels):
         if position or variable.kind == "categorical":
             yield variable.name, level, np.mean(observed == position), np.mean(imputed == position), *counts
+
+
+def _imputed(cohort: Cohort, variable: Variable, imputation: Imputation) -> Floats:
+    """The values of one set, for the patients to whom the covariate applies in it."""
+    if not variable.only_if:
+        return imputation.draws[variable.name]
+    filled = next(one for one in cohort.completed(imputation.draws).covariates if one.name == variable.name)
+    return filled.values[filled.missing & filled.applies]

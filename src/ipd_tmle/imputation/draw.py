@@ -17,7 +17,11 @@ def sets_needed(cohort: Cohort, imputations: int) -> int:
 
 def impute(cohort: Cohort, options: ImputationOptions, index: int) -> Imputation:
     """Imputed set number `index`, which does not depend on how many others are drawn."""
-    if empty := [variable.name for variable in cohort.variables if variable.missing.all()]:
+    if empty := [
+        variable.name
+        for variable in cohort.variables
+        if variable.missing.any() and not variable.recorded.any()
+    ]:
         remedy = "so it cannot be imputed. Remove it from the config."
         raise InputError(*(f'The covariate "{name}" is blank for every patient, {remedy}' for name in empty))
     if not _has_blanks(cohort):

@@ -11,6 +11,7 @@ from ipd_tmle.arrays import Floats
 from ipd_tmle.cohort.model import Cohort, Variable
 from ipd_tmle.config.options import Method
 from ipd_tmle.errors import needing_openmp
+from ipd_tmle.imputation.applicability import dependants
 from ipd_tmle.imputation.chained import impute_chained
 from ipd_tmle.imputation.model import SWEEPS, Imputation
 from ipd_tmle.imputation.predictors import by_name, treatment_columns
@@ -25,10 +26,12 @@ CANDIDATES = 5
 def impute_forest(cohort: Cohort, method: Method, rng: np.random.Generator) -> Imputation:
     """Random forests with mean matching, on the covariates, drugs, resistance, outcome and study.
 
-    Study covariates, and variables with too little observed to grow a tree, keep their chained regressions.
+    Study covariates, those on either side of an `only_if`, and variables with too little observed to grow a
+    tree keep their chained regressions.
     """
     chained = impute_chained(cohort, method, rng)
     targets = [v for v in by_name(cohort.covariates) if v.missing.any() and _can_grow(v)]
+    targets = [v for v in targets if not (v.only_if or dependants(cohort, v))]
     if not targets:
         return chained
     names = {variable.name for variable in targets}

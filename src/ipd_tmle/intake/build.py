@@ -2,28 +2,28 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from ipd_tmle.arrays import Bools, Ints
-from ipd_tmle.cohort.model import Cohort, Variable
+from ipd_tmle.arrays import Bools, Floats
+from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.data import DataSettings
-from ipd_tmle.config.text import listing, quote
+from ipd_tmle.config.text import quote
 from ipd_tmle.errors import InputError
 from ipd_tmle.intake import studies
-from ipd_tmle.intake.covariates import by_study, read_covariate
-from ipd_tmle.intake.drugs import read_drugs, read_resistance
+from ipd_tmle.intake.drugs import read_drugs
 from ipd_tmle.intake.eligibility import inclusion_steps, read_outcome
 from ipd_tmle.intake.extract import Extract, check_size
 from ipd_tmle.intake.files import data_files
 from ipd_tmle.intake.findings import NO_OUTCOME, Roster, findings_tables, flow_tables
 from ipd_tmle.intake.read import read_file, read_table
+from ipd_tmle.intake.repeats import repeated_patients, repeated_tables
+from ipd_tmle.intake.resistance import read_resistance
 from ipd_tmle.intake.table import Column, stack
-from ipd_tmle.intake.values import (
-    Log,
-)
+from ipd_tmle.intake.units import check_units
+from ipd_tmle.intake.values import Log
+from ipd_tmle.intake.variables import read_variables
 
 
 @dataclass(frozen=True)
@@ -52,60 +52,53 @@ def from_files(settings: DataSettings) -> Intake:
 def assemble(extracts: Iterable[Extract], settings: DataSettings) -> Intake:
     """The cohort from every file's extracts. Neither their order nor that of their rows changes it."""
     log = Log()
-    columns, names, study = _one_table(sorted(extracts, key=lambda extract: extract.place), settings, log)
+    columns, studies_column = _one_table(sorted(extracts, key=lambda extract: extract.place), settings, log)
 
     steps: dict[str, Bools] = {}
     for name, criterion in settings.include.items():
         steps |= inclusion_steps(columns[name], criterion, log)
-    eligible = ~np.any([np.zeros(len(study), dtype=bool), *steps.values()], axis=0)
+    everyone = np.ones(len(studies_column.position), dtype=bool)
+    eligible = ~np.any([~everyone, *steps.values()], axis=0)
+    names, study = studies.read_studies(studies_column, bool(settings.study), eligible, log)
+    has_studies = settings.study is None or bool(studies_column.present.all())
+    studies.note_names(names, log)
+    identifier = None
+    if settings.patient_id is None:
+        studies.note_several_tables(studies_column.rows(eligible), names, study[eligible], log)
+    elif has_studies:
+        identifier = studies.read_identifiers(columns[settings.patient_id], study, eligible, log)
+
     taken, unrecorded = read_drugs(columns, settings, eligible, log)
     outcome, has_none = read_outcome(columns[settings.outcome.column], eligible, settings.outcome, log)
-    roster = Roster(names, study, tuple(settings.drugs), taken, steps | unrecorded | {NO_OUTCOME: has_none})
+    steps |= unrecorded | {NO_OUTCOME: has_none}
+    roster = Roster(names, study, tuple(settings.drugs), taken, steps, has_studies)
     kept = roster.passing()
     if not kept.any():
         raise InputError(*log.problems or [_nobody_left(roster)])
 
-    resistance = {
-        name: read_resistance(
-            [columns[one].rows(kept) for one in drug.resistance], settings.susceptibility, log
-        )
-        for name, drug in settings.drugs.items()
-        if drug.resistance
-    }
-    study_covariates, covariates = _variables(columns, settings, roster, kept, log)
-    if np.ptp(outcome[kept]) == 0:
-        log.problems.append(
-            f"Column {quote(settings.outcome.column)}: every patient in the analysis has the same outcome, "
-            "so there is nothing to estimate.\nCheck the values under `outcome`."
-        )
+    cohort = _cohort(columns, settings, roster, outcome, log)
+    values = [variable.values for variable in cohort.covariates]
+    studies.check_not_patients(studies_column.name, study, (everyone, eligible, kept), values, log)
+    if settings.identical_rows == "stop":
+        copies = list(repeated_tables(studies_column.extracts))
+        if not (copies or log.problems):  # with columns left unread, more patients would look alike
+            identifier = None if identifier is None else identifier[kept]
+            copies = repeated_patients(cohort, studies_column.rows(kept), identifier)
+        log.problems += copies
     if log.problems:
         raise InputError(*dict.fromkeys(log.problems))
-
-    cohort = Cohort(
-        studies=tuple(names),
-        study=study[kept],
-        outcome=outcome[kept],
-        continuous_outcome=settings.outcome.type == "continuous",
-        drugs=tuple(settings.drugs),
-        taken=taken[kept],
-        available=roster.users > 0,
-        resistance=resistance,
-        study_covariates=study_covariates,
-        covariates=covariates,
-    )
     cohort = _canonical(cohort)
     return Intake(cohort, findings_tables(roster, cohort, log.findings))
 
 
 def _one_table(
     extracts: Sequence[Extract], settings: DataSettings, log: Log
-) -> tuple[dict[str, Column], list[str], Ints]:
-    """The columns of all that could be read, the studies' names, and each row's position among those."""
+) -> tuple[dict[str, Column], Column]:
+    """The columns of all that could be read, and the column that names the studies."""
     check_size(sum(len(extract.rows) for extract in extracts), "In all the files")
     for extract in extracts:
         log.problems += extract.problems
-        for note in extract.notes:
-            log.note("reading", f"{extract.place[extract.place.find(extract.file) :]}: {note}")
+        _note_reading(extract, log)
     readable = [extract for extract in extracts if len(extract.rows)]
     if not readable:
         raise InputError(*log.problems)
@@ -114,40 +107,57 @@ def _one_table(
     if not log.problems:  # otherwise an exception may be meant for a table that could not be read
         studies.check_exceptions(column, settings, log)
     columns = studies.recode(columns, column, settings)
-    column = columns[settings.study] if settings.study else column
-    names, study = studies.read_studies(column, bool(settings.study), log)
-    studies.check_copies(column, names, study, bool(settings.patient_id), log)
-    if settings.patient_id and (settings.study is None or column.present.all()):
-        studies.check_identifiers(columns[settings.patient_id], study, log)
-    return columns, names, study
+    return columns, columns[settings.study] if settings.study else column
 
 
-def _variables(
-    columns: Mapping[str, Column], settings: DataSettings, roster: Roster, kept: Bools, log: Log
-) -> tuple[tuple[Variable, ...], tuple[Variable, ...]]:
-    """Study covariates, which an excluded patient's row may supply, then patient covariates."""
-    studies_in_doubt = settings.study and not columns[settings.study].present.all()
-    found: dict[str, list[Variable]] = {"study_covariates": [], "covariates": []}
-    for group, rows in zip(found, (np.isin(roster.study, roster.study[kept]), kept), strict=True):
-        for name, entry in getattr(settings, group).items():
-            column = columns[entry.column or name]
-            if not column.present[rows].any():
-                continue
-            column, study = column.rows(rows), roster.study[rows]
-            variable = read_covariate(name, f"{group}.{name}", entry, column, study, log)
-            if variable and group == "study_covariates" and not studies_in_doubt:
-                variable = by_study(variable, column, study, roster.studies, log).rows(kept[rows])
-            found[group] += [variable] if variable else []
-    _check_kept_terms([*found["study_covariates"], *found["covariates"]], settings, log)
-    return tuple(found["study_covariates"]), tuple(found["covariates"])
+def _note_reading(extract: Extract, log: Log) -> None:
+    place = extract.place[extract.place.find(extract.file) :]
+    for note in extract.notes:
+        log.note("reading", f"{place}: {note}")
+    if len(extract.hidden):
+        message = (
+            "Rows that are hidden, by a filter or by hand, were read. To leave patients out, use `include`."
+        )
+        log.note("hidden_rows", f"{place}: {message}", patients=len(extract.hidden))
+    if len(extract.merged):
+        message = "A cell that is merged across columns was read as the value of each of them."
+        log.note("merged_cells", f"{place}: {message}", patients=len(extract.merged))
 
 
-def _check_kept_terms(variables: Sequence[Variable], settings: DataSettings, log: Log) -> None:
-    for (name, drug), variable in product(settings.drugs.items(), variables):
-        for term in drug.keep_terms:
-            if f"{term}=".startswith(f"{variable.name}=") and term not in variable.terms:
-                hint = f"Choose from {listing(variable.terms)}."
-                log.problems.append(f"drugs.{name}.keep_terms: {quote(term)} is not a term. {hint}")
+def _cohort(
+    columns: Mapping[str, Column], settings: DataSettings, roster: Roster, outcome: Floats, log: Log
+) -> Cohort:
+    """The patients whom nothing excludes, in the files' order. It is sound only if no problem is logged."""
+    kept = roster.passing()
+    study, outcome = roster.study[kept], outcome[kept]
+    resistance = {
+        name: read_resistance(
+            [columns[one].rows(kept) for one in drug.resistance], study, settings.susceptibility, log
+        )
+        for name, drug in settings.drugs.items()
+        if drug.resistance
+    }
+    study_covariates, covariates = read_variables(columns, settings, roster, kept, log)
+    is_continuous = settings.outcome.type == "continuous"
+    if is_continuous:
+        check_units(outcome, study, roster.studies, "", "outcome", settings.outcome.range is not None, log)
+    if np.ptp(outcome) == 0:
+        log.problems.append(
+            f"Column {quote(settings.outcome.column)}: every patient in the analysis has the same outcome, "
+            "so there is nothing to estimate.\nCheck the values under `outcome`."
+        )
+    return Cohort(
+        studies=tuple(roster.studies),
+        study=study,
+        outcome=outcome,
+        continuous_outcome=is_continuous,
+        drugs=tuple(settings.drugs),
+        taken=roster.taken[kept],
+        available=roster.users > 0,
+        resistance=resistance,
+        study_covariates=study_covariates,
+        covariates=covariates,
+    )
 
 
 def _nobody_left(roster: Roster) -> str:
@@ -160,7 +170,9 @@ def _nobody_left(roster: Roster) -> str:
 
 def _canonical(cohort: Cohort) -> Cohort:
     """Patients sorted by study, then by their values, with no trace of the files' or the config's order."""
-    values = [variable.values for variable in sorted(cohort.covariates, key=lambda variable: variable.name)]
+    by_name = sorted(cohort.covariates, key=lambda variable: variable.name)
+    values = [np.where(variable.applies, variable.values, 0) for variable in by_name]
+    values += [variable.provisional for variable in by_name if variable.only_if]
     values += [cohort.resistance[drug] for drug in sorted(cohort.resistance)]
     regimens = np.packbits(cohort.taken[:, np.argsort(cohort.drugs)], axis=1)
     return cohort.rows(np.lexsort([cohort.outcome, *regimens.T, *values, cohort.study]))

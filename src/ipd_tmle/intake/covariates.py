@@ -10,10 +10,11 @@ from ipd_tmle.arrays import Bools, Floats, Ints
 from ipd_tmle.cohort.model import Kind, Variable
 from ipd_tmle.config.data import Covariate
 from ipd_tmle.config.text import listing, quote
+from ipd_tmle.intake.implausible import read_measurements
 from ipd_tmle.intake.levels import Observed, read_levels
 from ipd_tmle.intake.spellings import readings, truth
 from ipd_tmle.intake.table import Column
-from ipd_tmle.intake.values import Log, check_plausible, is_missing, read_numbers
+from ipd_tmle.intake.values import Log, is_missing, labels_as_codes
 
 # Up to this many whole numbers may be codes; more than this many values with digits are no category.
 _FEW_NUMBERS, _MANY_NUMBERS = 7, 15
@@ -27,8 +28,9 @@ def read_covariate(
     absent = _absent(name, entry, column, log)
     if absent.all():
         log.problems.append(
-            f"Column {quote(column.name)} is blank or missing for every patient in the analysis, so it "
-            f"cannot be imputed.\nRemove {key} from the config."
+            f"Column {quote(column.name)} is blank or missing for every patient in the analysis"
+            f"{' who meets its `only_if`' * bool(entry.only_if)}, so it cannot be imputed.\n"
+            f"Remove {key} from the config."
         )
         return None
     seen = Observed(name, key, entry, column.rows(~absent), study[~absent])
@@ -90,8 +92,16 @@ def _measurements(seen: Observed, log: Log) -> Floats:
     remedy = f"Correct the data, or add it to {key}.missing."
     if entry.type is None:
         remedy += f" If the column holds categories, set {key}.type to categorical."
-    numbers = read_numbers(column, np.zeros(len(study), dtype=bool), remedy, log)
-    check_plausible(column, numbers, entry.range, key, log)
+    if not (entry.type or entry.range) and (labelled := labels_as_codes(column)[1]).any():
+        log.problems += column.complaint(
+            labelled,
+            f"A number is expected. To read the stored number, set {key}.type to continuous. If the label "
+            f"means not known, add it to {key}.missing.",
+        )
+    of_study = study if key.startswith("study_covariates.") else None
+    numbers = read_measurements(
+        column, np.zeros(len(study), dtype=bool), entry.range, key, remedy, log, of_study
+    )
     distinct = np.unique(numbers)
     if entry.type or entry.range or len(distinct) > _FEW_NUMBERS or (distinct % 1).any():
         return numbers

@@ -17,13 +17,15 @@ from ipd_tmle.intake.covariates import is_continuous
 from ipd_tmle.intake.drugs import abbreviations
 from ipd_tmle.intake.extract import Extract, check_size
 from ipd_tmle.intake.files import data_files
-from ipd_tmle.intake.header import header_key
+from ipd_tmle.intake.header import TITLE_LIMIT, header_key
 from ipd_tmle.intake.read import extract_columns, locate_tables, visible
+from ipd_tmle.intake.sources import Frame
 from ipd_tmle.intake.spellings import NO, RESISTANT, SUSCEPTIBLE, natural_order
 from ipd_tmle.intake.table import Column, stack
 from ipd_tmle.intake.values import is_missing, parse_numbers
 
-_STUDY_WORDS = ("study", "trial", "cohort", "cent(re|er)", "country", "hospital")
+_STUDY_WORDS = ("study", "trial", "cohort", "cent(re|er)", "country", "hospital", "redcapdataaccessgroup")
+_VISIT_WORDS = ("redcapeventname", "redcaprepeatinstrument", "visit", "event", "timepoint")
 _OUTCOME_WORDS = ("outcomes?", "results?")
 _RESISTANCE_WORDS = "res|resistance|resistant|dst|r"
 _VALUES_SHOWN = 8
@@ -83,24 +85,44 @@ def _yaml_list(texts: Sequence[str]) -> str:
 def _read_everything(paths: Sequence[Path]) -> tuple[list[Extract], list[str]]:
     """Every named column of each file's widest tables."""
     bare = ReadOptions((), (), None, True, FileOptions(), {})
-    names: dict[str, str] = {}
-    extracts: list[Extract] = []
+    chosen = []
     for path in paths:
         located = visible(locate_tables(path, bare))
         widest = max(located, key=lambda one: one.width)
         keys = set(map(header_key, filter(str.strip, widest.header)))
         for one in located:
             if 2 * len(keys & set(map(header_key, one.header))) > len(keys):
+                unreadable = one.table.unreadable if isinstance(one.table, Frame) else {}
                 found = {
-                    names.setdefault(header_key(name), tidy(name)): [position]
-                    for position, name in enumerate(one.header)
-                    if tidy(name)
+                    tidy(name): [at]
+                    for at, name in enumerate(one.header)
+                    if tidy(name) and name not in unreadable
                 }
-                extracts.append(extract_columns(replace(one, found=found), bare))
-        check_size(sum(len(extract.rows) for extract in extracts), "In all the files")
-    if not (readable := [extract for extract in extracts if len(extract.rows)]):
-        raise InputError(f"{paths[0]} has no header with patients below it. Give a table of patients.")
-    return readable, list(names.values())
+                chosen.append((extract_columns(replace(one, found=found), bare), one.goes_on))
+        check_size(sum(len(extract.rows) for extract, _ in chosen), "In all the files")
+    if not (readable := [extract for extract, _ in chosen if len(extract.rows)]):
+        hint = f" {TITLE_LIMIT}" * any(goes_on for _, goes_on in chosen)
+        raise InputError(f"{paths[0]} has no header with patients below it. Give a table of patients.{hint}")
+    return _one_spelling(readable)
+
+
+def _one_spelling(extracts: Sequence[Extract]) -> tuple[list[Extract], list[str]]:
+    """Headers that are spelt nearly alike are one column, unless some table has both."""
+    twofold = {
+        key
+        for extract in extracts
+        for key, count in Counter(map(header_key, extract.columns)).items()
+        if count > 1
+    }
+    names: dict[str, str] = {}
+
+    def spelt(name: str) -> str:
+        return names.setdefault(name if header_key(name) in twofold else header_key(name), name)
+
+    renamed = [
+        replace(one, columns={spelt(name): cells for name, cells in one.columns.items()}) for one in extracts
+    ]
+    return renamed, list(names.values())
 
 
 def _profile(name: str, column: Column) -> _Profile:
@@ -120,11 +142,28 @@ def _named_like(profiles: Sequence[_Profile], words: Sequence[str]) -> _Profile 
     )
 
 
+def _names_patients(one: _Profile, visit: _Profile | None, profiles: Sequence[_Profile]) -> bool:
+    """Whether a column such as `study_id` is the patient's identifier, who may have a row for each visit."""
+    if one is profiles[0] and any(header_key(other.name).startswith("redcap") for other in profiles[1:]):
+        return not header_key(one.name).startswith("redcap")  # REDCap exports the record's identifier first
+    if len(one.counts) < 5:
+        return False
+    rows = len(one.column.position)
+    if visit and len(set(zip(one.column.position, visit.column.position, strict=True))) > 0.9 * rows:
+        return True
+    return bool(np.median(list(one.counts.values())) <= 3)
+
+
 def draft_config(patterns: Sequence[str]) -> str:
     paths = data_files(patterns)
     extracts, names = _read_everything(paths)
     profiles = [_profile(name, column) for name, column in stack(extracts, names).items()]
-    study, outcome = _named_like(profiles, _STUDY_WORDS), _named_like(profiles, _OUTCOME_WORDS)
+    visit, outcome = _named_like(profiles, _VISIT_WORDS), _named_like(profiles, _OUTCOME_WORDS)
+    candidates = [one for one in profiles if _named_like([one], _STUDY_WORDS)]
+    identifiers = [one for one in candidates if _names_patients(one, visit, profiles)]
+    study = _named_like(
+        [one for one in candidates if not any(one is other for other in identifiers)], _STUDY_WORDS
+    )
     rest = [one for one in profiles if one is not study and one is not outcome]
     patients = sum(len(extract.rows) for extract in extracts)
     lines = [
@@ -137,7 +176,8 @@ def draft_config(patterns: Sequence[str]) -> str:
         f"results: {_yaml('results/' + (paths[0].stem if len(paths) == 1 else 'analysis'))}",
         "",
         *_study_lines(study, extracts, len(paths)),
-        "# patient_id: COLUMN  # to check that nobody appears twice in a study",
+        f"# patient_id: {_yaml(identifiers[0].name) if identifiers else 'COLUMN'}"
+        "  # to check that nobody appears twice in a study",
         "",
         *_outcome_lines(outcome),
         "",
@@ -146,6 +186,11 @@ def draft_config(patterns: Sequence[str]) -> str:
         *_covariate_lines(rest, study),
         "",
         "# include: {COLUMN: {min: 18}, OTHER: [value, value]}  # inclusion criteria",
+        *(
+            [f"# If a patient has several rows, keep one with `include`. {_yaml(visit.name)}: {visit}"]
+            if visit
+            else []
+        ),
         "# modifiers: []  # by default every covariate and every other drug; fewer terms leave more power",
         "# analyse: []  # by default every drug; the rest still serve as confounders",
         "",
@@ -222,7 +267,7 @@ def _covariate_lines(profiles: Sequence[_Profile], study: _Profile | None) -> It
     yield ""
     yield "# Choose only what was measured BEFORE treatment and may affect both the drugs and the outcome."
     yield "# Blanks are imputed. Options: label, type (binary, continuous or categorical),"
-    yield "# reference (a level), levels, missing (values) and range ([min, max])."
+    yield "# reference (a level), levels, missing (values), range ([min, max]), only_if ({sex: [female]})."
     yield "covariates:"
     yield from (_covariate_line(one) for one in profiles if not any(one is other for other in by_study))
 

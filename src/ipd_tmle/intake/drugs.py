@@ -1,16 +1,15 @@
-"""Reading who took each drug, from columns or from a list in one cell, and who was resistant to it."""
+"""Reading who took each drug, from columns or from a list in one cell."""
 
 import re
 from collections.abc import Mapping
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats
-from ipd_tmle.config.data import DataSettings, DrugList, Susceptibility
+from ipd_tmle.arrays import Bools
+from ipd_tmle.config.data import DataSettings, DrugList
 from ipd_tmle.config.text import fold, listing, quote
-from ipd_tmle.intake.spellings import RESISTANT, SUSCEPTIBLE, UNTESTED
 from ipd_tmle.intake.table import Column
-from ipd_tmle.intake.values import Log, is_missing, read_two_way, vocabulary
+from ipd_tmle.intake.values import Log, is_missing, read_two_way
 
 _BETWEEN_DRUGS = r"\s,;+/|&()\[\].-"
 
@@ -108,19 +107,3 @@ def _read_list(
                 )
     by_value = np.array([[not found.isdisjoint(own) for own in words] for found in items])
     return by_value[column.position] & (needed & ~blank)[:, None], blank
-
-
-def read_resistance(columns: list[Column], coding: Susceptibility, log: Log) -> Floats:
-    """1 if resistant in any column, otherwise 0 if susceptible in any, otherwise NaN for untested."""
-    words = vocabulary(coding.resistant, coding.susceptible)
-    words = dict.fromkeys(RESISTANT, True) | dict.fromkeys(SUSCEPTIBLE, False) | words
-    untested = [*coding.untested, *(UNTESTED - {*map(fold, coding.resistant + coding.susceptible)})]
-    remedy = (
-        "Add it to susceptibility.resistant, susceptibility.susceptible or susceptibility.untested, "
-        "or recode it under `studies`."
-    )
-    results = [
-        read_two_way(column, coding.resistant, coding.susceptible, untested, remedy, log, words)[0]
-        for column in columns
-    ]
-    return np.fmax.reduce(results)

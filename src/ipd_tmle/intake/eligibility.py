@@ -1,13 +1,16 @@
 """Who meets the inclusion criteria, and who has an outcome."""
 
+import re
+
 import numpy as np
 
 from ipd_tmle.arrays import Bools, Floats
 from ipd_tmle.config.data import Criterion, Outcome
 from ipd_tmle.config.text import fold, quote, suggestion
+from ipd_tmle.intake.implausible import read_measurements
 from ipd_tmle.intake.spellings import NO, YES, truth
 from ipd_tmle.intake.table import Column
-from ipd_tmle.intake.values import Log, check_plausible, is_missing, outside, read_numbers, read_two_way
+from ipd_tmle.intake.values import Log, is_missing, labels_as_codes, outside, read_numbers, read_two_way
 
 
 def inclusion_steps(column: Column, criterion: Criterion, log: Log) -> dict[str, Bools]:
@@ -17,6 +20,12 @@ def inclusion_steps(column: Column, criterion: Criterion, log: Log) -> dict[str,
     if criterion.values:
         fails, wanted = ~_has_value(column, criterion.values, key, log), " or ".join(criterion.values)
     else:
+        # A label such as "75 or older" stands for its number. Labels such as "Refused" or "15-24" do not.
+        coded, labelled = labels_as_codes(column)
+        own_number = column.spread(
+            (value.code in re.findall(r"[\d.]*\d", value.text) for value in column.values), bool
+        )
+        column = coded if (own_number | absent | ~labelled).all() else column
         numbers = read_numbers(column, absent, f"Correct the data, or add it to {key}.missing.", log)
         fails, wanted = outside(numbers, criterion), str(criterion)
     steps = {f"{column.name} is not {wanted}": fails & ~absent}
@@ -47,8 +56,8 @@ def read_outcome(column: Column, eligible: Bools, entry: Outcome, log: Log) -> t
     column = column.rows(eligible)
     if entry.type == "continuous":
         absent = is_missing(column, entry.missing)
-        values = read_numbers(column, absent, "Correct the data, or add it to outcome.missing.", log)
-        check_plausible(column, values, entry.range, "outcome", log)
+        remedy = "Correct the data, or add it to outcome.missing."
+        values = read_measurements(column, absent, entry.range, "outcome", remedy, log)
     else:
         remedy = "Add it to outcome.success, outcome.failure or outcome.missing in the config."
         if not entry.success and len(column.values) > 20:

@@ -29,6 +29,10 @@ class Cells(NamedTuple):
     position: NDArray[np.int32]
 
 
+def _no_rows() -> Ints:
+    return np.zeros(0, dtype=np.int64)
+
+
 @dataclass(frozen=True)
 class Extract:
     """One table's configured columns. Problems are kept, to be listed with those of the other files."""
@@ -36,12 +40,14 @@ class Extract:
     place: str  # how messages name the table
     file: str = ""
     sheet: str = ""
-    rows: Ints = field(default_factory=lambda: np.zeros(0, dtype=np.int64))  # as a spreadsheet numbers them
+    rows: Ints = field(default_factory=_no_rows)  # as a spreadsheet numbers them
     columns: Mapping[str, Cells] = field(default_factory=dict)
     decimal: Mark | None = None
     separator: str | None = None
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what was passed over or guessed
+    hidden: Ints = field(default_factory=_no_rows)  # those of `rows` that the spreadsheet hides
+    merged: Ints = field(default_factory=_no_rows)  # those in which a cell is merged sideways
 
     @property
     def names(self) -> tuple[str, ...]:

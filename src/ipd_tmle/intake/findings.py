@@ -1,12 +1,12 @@
 """What a reader should know about the data: who was excluded, what is missing and what rests on little."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ipd_tmle.arrays import Bools, Floats, Ints
+from ipd_tmle.arrays import Bools, Ints
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.intake.values import Finding
 
@@ -26,6 +26,7 @@ class Roster:
     drugs: Sequence[str]
     taken: Bools
     steps: Mapping[str, Bools]  # in order, who fails each step, whether or not they failed an earlier one
+    has_studies: bool = True  # false if a table lacks the column of studies, which is then among the problems
 
     def by_study(self, rows: Bools) -> Ints:
         return np.bincount(self.study[rows], minlength=len(self.studies))
@@ -83,20 +84,23 @@ def _missing_outcomes(roster: Roster) -> pd.DataFrame:
     )
 
 
-def _missing_by_study(cohort: Cohort) -> Ints:
-    """Shape: (variables, J)."""
-    counts = [np.bincount(cohort.study[v.missing], minlength=len(cohort.studies)) for v in cohort.variables]
-    return np.array(counts, dtype=np.int64).reshape(len(counts), len(cohort.studies))
+def _by_study(cohort: Cohort, rows: Bools) -> Ints:
+    return np.bincount(cohort.study[rows], minlength=len(cohort.studies))
 
 
 def _missingness(cohort: Cohort) -> pd.DataFrame:
+    """Among the patients to whom each covariate applies."""
     names = [variable.name for variable in cohort.variables]
+
+    def counts(chosen: Iterable[Bools]) -> Ints:
+        return np.array([_by_study(cohort, rows) for rows in chosen], dtype=np.int64).T.ravel()
+
     return pd.DataFrame(
         {
             "study": [study for study in cohort.studies for _ in names],
             "variable": names * len(cohort.studies),
-            "patients": np.repeat(cohort.study_sizes, len(names)),
-            "missing": _missing_by_study(cohort).T.ravel(),
+            "patients": counts(variable.applies for variable in cohort.variables),
+            "missing": counts(variable.missing for variable in cohort.variables),
         }
     )
 
@@ -126,35 +130,20 @@ def _cohort_findings(cohort: Cohort) -> Iterator[Finding]:
         if not cohort.takes(drug).any():
             yield Finding("unused_drug", f"No patient in the analysis takes {drug}.", drug=drug)
     sizes = cohort.study_sizes
-    for variable, missing in zip(cohort.variables, _missing_by_study(cohort), strict=True):
-        name = variable.name
-        if np.nanmin(variable.values) == np.nanmax(variable.values):
+    for variable in cohort.variables:
+        name, missing = variable.name, _by_study(cohort, variable.missing)
+        if np.nanmin(variable.observed) == np.nanmax(variable.observed):
             yield Finding("constant", f"{name} has the same value wherever it is recorded.", variable=name)
-        if variable.kind == "continuous" and variable.name in {one.name for one in cohort.covariates}:
-            for study in _out_of_line(variable.values, cohort):
-                message = f"{name} in {study} is mostly outside the other studies' range. Check its units."
-                yield Finding("out_of_line", message, study, variable=name)
-        for j in np.flatnonzero(missing == sizes):
+        applies = _by_study(cohort, variable.applies)
+        for j in np.flatnonzero((missing == applies) & (missing > 0)):
             message = (
                 f"{name} is missing throughout {cohort.studies[j]}, and is imputed from the other studies."
             )
-            yield Finding("wholly_missing", message, cohort.studies[j], variable=name, patients=int(sizes[j]))
-    if cohort.continuous_outcome:
-        for study in _out_of_line(cohort.outcome, cohort):
-            message = f"The outcome in {study} is mostly outside the other studies' range. Check its units."
-            yield Finding("out_of_line", message, study)
-    else:
+            yield Finding(
+                "wholly_missing", message, cohort.studies[j], variable=name, patients=int(missing[j])
+            )
+    if not cohort.continuous_outcome:
         successes = np.bincount(cohort.study, cohort.outcome)
         for j in np.flatnonzero((sizes >= _ENOUGH) & ((successes == 0) | (successes == sizes))):
             message = f"The outcome does not vary in {cohort.studies[j]}. Check how that study codes it."
             yield Finding("constant_outcome", message, cohort.studies[j], patients=int(sizes[j]))
-
-
-def _out_of_line(values: Floats, cohort: Cohort) -> Iterator[str]:
-    """The studies at either end whose median lies beyond every value in the others."""
-    grouped = pd.Series(values).groupby(cohort.study)
-    low, middle, high, count = grouped.agg(["min", "median", "max", "count"]).to_numpy().T
-    for j in dict.fromkeys((np.nanargmin(middle), np.nanargmax(middle))):
-        enough = min(count[j], count.sum() - count[j]) >= _ENOUGH
-        if enough and not np.nanmin(np.delete(low, j)) <= middle[j] <= np.nanmax(np.delete(high, j)):
-            yield cohort.studies[j]

@@ -1,41 +1,27 @@
 """Each file format, opened by its library into tables whose cells are not yet interpreted."""
 
-import csv
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from ipd_tmle.config import limits
 from ipd_tmle.errors import InputError
+from ipd_tmle.intake.dates import clock_of
 from ipd_tmle.intake.files import companions
-from ipd_tmle.intake.spellings import as_text
+from ipd_tmle.intake.sources import Frame, Grid
+from ipd_tmle.intake.text_files import text_grid
 
-SEPARATORS = ",;\t|"
-_SAMPLE = 5_000  # characters
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A text file or a sheet: rows of cells, somewhere in which is the header. They can be read once."""
-
-    name: str
-    rows: Iterable[Sequence[Any]]
-    separator: str | None = None
-    hidden: bool = False
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Frame:
-    """A table with named and typed columns. `labels` holds, by column, the label of each coded value."""
-
-    name: str
-    table: pd.DataFrame
-    labels: Mapping[str, Mapping[Any, str]] = field(default_factory=dict)
+# For each ending, the program that writes it and pyreadstat's function.
+_STATISTICAL = {
+    ".dta": ("stata", "read_dta"),
+    ".sav": ("spss", "read_sav"),
+    ".zsav": ("spss", "read_sav"),
+    ".por": ("spss", "read_por"),
+    ".sas7bdat": ("sas", "read_sas7bdat"),
+    ".xpt": ("sas", "read_xport"),
+}
 
 
 def open_tables(path: Path, encoding: str | None = None) -> Sequence[Grid | Frame]:
@@ -60,107 +46,38 @@ def open_tables(path: Path, encoding: str | None = None) -> Sequence[Grid | Fram
         ) from None
 
 
-def _text(path: Path, encoding: str | None) -> list[Grid]:
-    import chardet
-
-    notes = []
-    if encoding is None:
-        data = path.read_bytes()
-        encoding = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise InputError(f"{path} is not text. Give it the ending of its format, or save it as CSV.")
-        if not (data.isascii() or encoding.lower().startswith("utf")):
-            notes.append(f"Its encoding seems to be {encoding}. If any letter looks wrong, set `encoding`.")
-    with path.open(encoding=encoding) as lines:
-        separator = _separator("".join(lines.readlines(_SAMPLE))[: 20 * _SAMPLE].replace("\0", ""))
-    return [Grid("", _split(path, encoding, separator), separator, notes=tuple(notes))]
-
-
-def _separator(sample: str) -> str:
-    """The one under which the rows are most alike. Left to itself, CleverCSV would guess the quote too."""
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    dialects = [SimpleDialect(separator, '"', "") for separator in SEPARATORS]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
-
-
-def _split(path: Path, encoding: str, separator: str) -> Iterator[list[str]]:
-    with path.open(encoding=encoding, newline="") as lines:
-        # Without `strict`, a quote left open would swallow the patients after it.
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-        line = 0
-        try:
-            for row in reader:
-                line = reader.line_num
-                yield row
-        except csv.Error as error:
-            raise InputError(
-                f"{path}, line {line + 1}: a cell that starts with a quote does not end with one ({error}).\n"
-                "Close or remove the quote."
-            ) from None
-        except UnicodeError:
-            raise InputError(f"{path} is not {encoding} throughout. Save it as UTF-8.") from None
-
-
 def _workbook(path: Path, encoding: str | None) -> list[Grid]:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from ipd_tmle.intake.workbooks import sheets
 
-    grids = []
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        for entry in book.sheets_metadata:
-            if entry.typ == SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(entry.name)
-                rows = sheet.to_python(skip_empty_area=False)
-                # A cell merged down a column holds its value in each of those rows.
-                for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-                    for row in rows[top + 1 : bottom + 1] if left == right else ():
-                        row[left : left + 1] = rows[top][left : left + 1]
-                grids.append(Grid(entry.name, rows, hidden=entry.visible != SheetVisibleEnum.Visible))
-    return grids
+    return sheets(path)
 
 
 def _statistical(path: Path, encoding: str | None) -> list[Frame]:
     """Stata, SPSS and SAS. Declared missing codes arrive as blanks."""
     import pyreadstat
 
-    kind = path.suffix.lower()[1:]
-    read = getattr(pyreadstat, "read_" + {"zsav": "sav", "xpt": "xport"}.get(kind, kind))
-    table, about = read(path, encoding=encoding, row_limit=limits.PATIENTS + 1)
+    program, function = _STATISTICAL[path.suffix.lower()]
+    options = {} if function == "read_por" else {"encoding": encoding}
+    # pyreadstat's own conversion fails the whole file over one date that it cannot convert.
+    table, about = getattr(pyreadstat, function)(
+        path, row_limit=limits.PATIENTS + 1, disable_datetime_conversion=True, **options
+    )
     labels = about.variable_value_labels
     for catalogue in companions(path):
         formats = pyreadstat.read_sas7bcat(catalogue, encoding=encoding)[1].value_labels
         labels = {column: formats.get(name, {}) for column, name in about.variable_to_label.items()}
-    # Widened, a single-precision 23.4 would read as 23.399999618530273.
-    single = [column for column, stored in about.readstat_variable_types.items() if stored == "float"]
-    return [Frame("", table.astype(dict.fromkeys(single, "float32")), labels)]
+    for column, stored in about.readstat_variable_types.items():
+        if stored != "string" and (clock := clock_of(program, about.original_variable_types.get(column))):
+            table[column] = clock.texts(table[column])
+        elif stored == "float":  # widened, a single-precision 23.4 would read as 23.399999618530273
+            table[column] = table[column].astype("float32")
+    return [Frame("", table, labels)]
 
 
 def _r_data(path: Path, encoding: str | None) -> list[Frame]:
-    import rdata
+    from ipd_tmle.intake.r_files import r_frames
 
-    def labelled(values: Any, attributes: Mapping[str, Any]) -> Any:
-        """A vector that R's haven package read from Stata or SPSS, as its labels."""
-        codes = attributes.get("labels")
-        names = {} if codes is None else dict(zip(codes.values, codes[codes.dims[0]].values, strict=True))
-        column = pd.Series(values)
-        missing = column.isin(attributes.get("na_values", []))
-        if "na_range" in attributes:
-            missing |= column.between(*attributes["na_range"])
-        texts = (
-            column.astype(object).mask(missing).map(lambda x: as_text(names.get(x, x)), na_action="ignore")
-        )
-        return texts.astype("string").array
-
-    found = rdata.read_rds if path.suffix.lower() == ".rds" else rdata.read_rda
-    classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "haven_labelled": labelled}
-    content = found(path, constructor_dict=classes, default_encoding=encoding or "utf-8")
-    named = content if isinstance(content, dict) else {"": content}
-    frames = [Frame(str(name), item) for name, item in named.items() if isinstance(item, pd.DataFrame)]
-    if not frames:
-        raise InputError(f"{path} holds no data frame. Save one with saveRDS() or save().")
-    return frames
+    return r_frames(path, encoding)
 
 
 def _parquet(path: Path, encoding: str | None) -> list[Frame]:
@@ -168,9 +85,9 @@ def _parquet(path: Path, encoding: str | None) -> list[Frame]:
 
 
 _READERS: dict[str, Callable[[Path, str | None], Sequence[Grid | Frame]]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), _text),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".tab"), text_grid),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), _workbook),
-    **dict.fromkeys((".dta", ".sav", ".zsav", ".por", ".sas7bdat", ".xpt"), _statistical),
+    **dict.fromkeys(_STATISTICAL, _statistical),
     **dict.fromkeys((".rds", ".rda", ".rdata"), _r_data),
     ".parquet": _parquet,
 }

@@ -9,8 +9,10 @@ from ipd_tmle.config import limits
 from ipd_tmle.config.data import ReadOptions, StudyOptions
 from ipd_tmle.config.text import fold, listing, nearest, quote
 from ipd_tmle.intake.extract import Extract
-from ipd_tmle.intake.formats import Frame, Grid
+from ipd_tmle.intake.sources import Frame, Grid
 from ipd_tmle.intake.spellings import as_text
+
+TITLE_LIMIT = f"The limit is {limits.TITLE_ROWS} rows above the header: delete any more."
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Located:
     header_row: int
     found: dict[str, list[int]]  # the positions of each configured column
     width: int  # the most cells that any of its first rows fills
+    goes_on: bool = False  # it has rows past those in which the header was sought
 
 
 def header_key(name: str) -> str:
@@ -48,11 +51,15 @@ def _positions(header: Sequence[str], columns: Sequence[str], own: StudyOptions)
     by_key: dict[str, list[int]] = {}
     for position, name in names.items():
         by_key.setdefault(header_key(name), []).append(position)
-    return {
-        column: [position for position in alike if names[position].strip() == column] or alike
-        for column in columns
-        if (alike := by_key.get(header_key(column)))
-    }
+    found = {}
+    for column in columns:
+        alike = by_key.get(header_key(column), [])
+        exact = [position for position in alike if names[position].strip() == column]
+        # BL.AA does not stand in for BL..AA when the config names both.
+        free = [at for at in alike if names[at].strip() not in columns or fold(names[at]) == fold(column)]
+        if exact or free:
+            found[column] = exact or free
+    return found
 
 
 def locate(table: Grid | Frame, extract: Extract, options: ReadOptions) -> Located:
@@ -76,9 +83,10 @@ def locate(table: Grid | Frame, extract: Extract, options: ReadOptions) -> Locat
     widths = [sum(1 for cell in row if cell.strip()) for row in texts]
     width = max(widths)
     best = max(range(len(found)), key=lambda i: (len(found[i]), widths[i] >= 0.8 * width))
-    body = replace(table, rows=chain(top[best + 1 :], rows))
+    below = list(islice(rows, 1))
+    body = replace(table, rows=chain(top[best + 1 :], below, rows))
     extract = replace(extract, separator=table.separator)
-    return Located(extract, body, own, texts[best], best + 1, found[best], width)
+    return Located(extract, body, own, texts[best], best + 1, found[best], width, bool(below))
 
 
 def header_problems(one: Located, options: ReadOptions) -> Iterator[str]:
@@ -104,8 +112,10 @@ def _no_such_columns(one: Located, absent: Sequence[str], options: ReadOptions) 
     if not one.found:
         return (
             f"{place} has no header that holds a configured column, such as {listing(absent[:3])}. "
-            f"It begins {listing(others, 8)}.\n"
+            f"It begins {listing(others, 8) or 'with empty rows'}.\n"
             "Correct the names in the config, give it a header row, or leave it out of `data` or `sheet`."
+            + f" {TITLE_LIMIT}"
+            * one.goes_on
         )
     close = {column: nearest(column, others) for column in absent}
     lines = [
@@ -114,6 +124,8 @@ def _no_such_columns(one: Located, absent: Sequence[str], options: ReadOptions) 
     ]
     if others and not all(close.values()):
         lines.append(f"Its other columns are {listing(others, 20)}.")
+    if one.goes_on and len(absent) > len(one.found):
+        lines.append(TITLE_LIMIT)
     lines.append("Correct the name in the config.")
     if key := (options.sheet_is_study and one.extract.sheet) or one.extract.file:
         renames = [f"{quote(name)}: {quote(column)}" for column, name in close.items() if name]

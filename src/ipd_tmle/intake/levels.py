@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ipd_tmle.arrays import Ints
+from ipd_tmle.arrays import Floats, Ints
 from ipd_tmle.cohort.model import Kind
 from ipd_tmle.config import limits
 from ipd_tmle.config.data import Covariate
@@ -117,13 +117,18 @@ def _check_one_coding(seen: Observed, levels: Sequence[str], position: Ints, log
         )
 
 
-def _reference(seen: Observed, reference: str, levels: Sequence[str], position: Ints, log: Log) -> int:
+def levels_named(text: str, levels: Sequence[str], column: Column, position: Ints | Floats) -> list[int]:
     """The level with this name or, failing that, with this value or stored code."""
-    word = fold(reference)
+    word = fold(text)
     named = [i for i, level in enumerate(levels) if fold(level) == word]
-    named += np.unique(position[seen.column.among([word])]).tolist()
-    if levels == _NO_YES and (says := truth(word)) is not None:
-        named.append(int(says))
+    named = named or np.unique(position[column.among([word])]).tolist()
+    if not named and (says := truth(word)) is not None and set(map(fold, levels)) == set(_NO_YES):
+        return levels_named(_NO_YES[says], levels, column, position)
+    return named
+
+
+def _reference(seen: Observed, reference: str, levels: Sequence[str], position: Ints, log: Log) -> int:
+    named = levels_named(reference, levels, seen.column, position)
     if not named:
         log.problems.append(
             f"{seen.key}.reference: no patient in the analysis has {quote(reference)} in column "

@@ -11,9 +11,10 @@ from ipd_tmle.config.data import ReadOptions
 from ipd_tmle.config.text import fold, listing, quote, suggestion
 from ipd_tmle.errors import InputError
 from ipd_tmle.intake.extract import Cells, Extract, Value
-from ipd_tmle.intake.formats import Frame, Grid, open_tables
-from ipd_tmle.intake.header import Located, header_problems, locate, own_options
+from ipd_tmle.intake.formats import open_tables
+from ipd_tmle.intake.header import TITLE_LIMIT, Located, header_problems, locate, own_options
 from ipd_tmle.intake.rows import from_frame, from_grid
+from ipd_tmle.intake.sources import Frame, Grid
 
 
 def read_file(path: Path, options: ReadOptions) -> tuple[Extract, ...]:
@@ -49,6 +50,8 @@ def locate_tables(path: Path, options: ReadOptions) -> list[Located]:
         located.append(locate(table, replace(whole, place=place, sheet=table.name), options))
     if filled := [one for one in located if one.width]:
         return filled
+    if any(one.goes_on for one in located):
+        raise InputError(f"{path} begins with empty rows only. {TITLE_LIMIT}")
     raise InputError(f"{path} is empty. Replace it, or take it out of `data`.")
 
 
@@ -72,6 +75,8 @@ def _choose(located: list[Located], whole: Extract, options: ReadOptions) -> lis
         # A sheet as wide as a study's may be one with other headers, and must not be lost unseen.
         return [one for one in shown if len(one.found) > 1 or one.width >= len(best.found)]
     chosen = [one for one in shown if 2 * len(one.found) > len(best.found) > 1] or [best]
+    # A data frame that was saved by itself comes before those inside a list, which are often its parts.
+    chosen = [one for one in chosen if isinstance(one.table, Grid) or "$" not in one.table.name] or chosen
     if len(chosen) > 1:
         raise InputError(
             f"{whole.place}: the sheets {listing(one.table.name for one in chosen)} each hold configured "

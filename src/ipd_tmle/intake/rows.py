@@ -1,6 +1,6 @@
 """The patients' rows of a table, without the empty rows, notes and totals around them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from operator import itemgetter
@@ -11,9 +11,10 @@ import pandas as pd
 
 from ipd_tmle.config.text import counted, fold, quote
 from ipd_tmle.intake.extract import Cells, Extract, Value, check_size
-from ipd_tmle.intake.formats import SEPARATORS, Frame, Grid
 from ipd_tmle.intake.header import Located
+from ipd_tmle.intake.sources import Frame, Grid
 from ipd_tmle.intake.spellings import as_text
+from ipd_tmle.intake.text_files import SEPARATORS
 
 _BLOCK = 2_000
 _TOTALS = frozenset({"total", "totals", "grand total", "sum"})
@@ -37,6 +38,14 @@ def from_frame(extract: Extract, frame: Frame, at: Mapping[str, int]) -> Extract
         np.arange(len(frame.table)), maybe[(filled.isna() | filled.eq("")).all(axis=1).to_numpy()]
     )
     columns = {column: Cells(values, position[rows]) for column, (values, position) in columns.items()}
+    problems = tuple(
+        f"{extract.place}, column {quote(header)}: this is {frame.unreadable[header]}, "
+        "which cannot be read.\nIn R, turn it into plain numbers or text, with as.numeric() or format()."
+        for header in frame.table.columns[list(at.values())]
+        if header in frame.unreadable
+    )
+    if problems:
+        return replace(extract, problems=extract.problems + problems)
     return replace(extract, rows=rows + 1, columns=columns)
 
 
@@ -52,7 +61,7 @@ def _cells(column: "pd.Series[Any]", labels: Mapping[Any, str]) -> Cells:
 
 def from_grid(extract: Extract, grid: Grid, one: Located, at: Mapping[str, int]) -> Extract:
     """The columns at these positions. Rows are coded in blocks, so unused columns take no memory."""
-    body = _Body(grid, one.header, one.header_row)
+    body = _Body(grid, one.header, one.header_row, at.values())
     picked = map(itemgetter(*at.values(), 0), body)  # the 0 keeps a single column in a tuple
     distinct: dict[str, dict[str, int]] = {column: {} for column in at}
     blocks = {column: [np.zeros(0, dtype=np.int32)] for column in at}
@@ -73,14 +82,17 @@ def from_grid(extract: Extract, grid: Grid, one: Located, at: Mapping[str, int])
         },
         problems=extract.problems + tuple(f"{extract.place}: {problem}" for problem in body.problems()),
         notes=(*grid.notes, *body.notes()),
+        hidden=np.array([row for row in body.rows if row in grid.hidden_rows], dtype=np.int64),
+        merged=np.array(body.merged, dtype=np.int64),
     )
 
 
 class _Body:
     """Yields the rows below a header, each as wide as it, and keeps the numbers of the irregular ones."""
 
-    def __init__(self, grid: Grid, header: Sequence[str], header_row: int) -> None:
-        self.grid, self.header, self.header_row = grid, header, header_row
+    def __init__(self, grid: Grid, header: Sequence[str], header_row: int, used: Collection[int]) -> None:
+        self.grid, self.header, self.header_row, self.used = grid, header, header_row, used
+        self.merged: list[int] = []  # a cell is merged sideways into a column that is used
         self.rows: list[int] = []
         self.lone: list[int] = []  # one filled cell
         self.unsplit: list[int] = []  # one cell that holds a whole row
@@ -115,7 +127,21 @@ class _Body:
                 self.totals.append(number)
             if first not in header or [fold(as_text(cell)) for cell in row[: last + 1]] != header:
                 self.rows.append(number)
-                yield row
+                yield self._unmerged(row, number) if number in self.grid.spans else row
+
+    def _unmerged(self, row: Sequence[Any], number: int) -> Sequence[Any]:
+        cells = list(row)
+        covered = [
+            (at, span.value)
+            for span in self.grid.spans[number]
+            for at in self.used
+            if span.left <= at <= span.right
+        ]
+        for at, value in covered:
+            cells[at] = value
+        if cells != list(row):
+            self.merged.append(number)
+        return cells
 
     @property
     def ends_in_totals(self) -> bool:
@@ -128,7 +154,7 @@ class _Body:
         if self.overflows or 0 < 2 * len(self.long) < len(self.rows):
             yield (
                 f"{_some(self.long)} more cells than the header.\nPut quotes round any cell that holds "
-                f"{separator}, remove the extra cells, or give every column a header."
+                f"{separator}, remove the extra cells, or give every column a header, row names too."
             )
         if len(short) == 1 or (self.pads and 0 < len(short) < _EXCEL_BLOCK):
             yield f"{_some(short)} fewer cells than the header.\nAdd a {separator} for each blank cell."

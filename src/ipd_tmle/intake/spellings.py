@@ -15,6 +15,7 @@ MISSING = frozenset(
     | {"missing", "unknown", "not known", "not recorded", "not available", "not done"}
     | {"#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
 )
+NOT_APPLICABLE = frozenset({"none", "not applicable", "inapplicable", "does not apply", "n/app", "nap"})
 RESISTANT = frozenset({"r", "res", "resistant"})
 SUSCEPTIBLE = frozenset({"s", "sus", "susceptible", "sensitive"})
 UNTESTED = frozenset({"u", "nt", "untested", "not tested"})

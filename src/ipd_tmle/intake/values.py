@@ -1,8 +1,7 @@
 """Reading a column as missing or not, as yes or no, or as numbers. What is in doubt becomes a problem."""
 
-import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,9 @@ import numpy as np
 from ipd_tmle.arrays import Bools, Floats
 from ipd_tmle.config.data import Range
 from ipd_tmle.config.text import fold, listing
+from ipd_tmle.intake.extract import Value
 from ipd_tmle.intake.spellings import MISSING, NO, YES, readings, truth
 from ipd_tmle.intake.table import Column
-
-_NINES = re.compile(r"-?9+")
 
 
 class Finding(NamedTuple):
@@ -152,33 +150,16 @@ def read_numbers(column: Column, absent: Bools, remedy: str, log: Log) -> Floats
     return np.where(absent, np.nan, numbers) + 0.0  # adding zero turns -0 into 0
 
 
+def labels_as_codes(column: Column) -> tuple[Column, Bools]:
+    """A measurement with each value label, such as "75 or older", as its stored number, and those rows."""
+    labelled = [bool(value.code) and bool(np.isnan(readings(value.text)).all()) for value in column.values]
+    values = [
+        Value(value.code) if swap else value for value, swap in zip(column.values, labelled, strict=True)
+    ]
+    return replace(column, values=values), column.spread(labelled, bool)
+
+
 def outside(numbers: Floats, bounds: Range) -> Bools:
     low = -np.inf if bounds.min is None else bounds.min
     high = np.inf if bounds.max is None else bounds.max
     return (numbers < low) | (numbers > high)
-
-
-def check_plausible(column: Column, numbers: Floats, valid: Range | None, key: str, log: Log) -> None:
-    """Hold measurements to their valid range or, without one, look for a code of missing such as 999."""
-    if valid:
-        remedy = (
-            f"The valid range is {valid}. Correct the data, widen {key}.range, or add it to {key}.missing."
-        )
-        log.problems += column.complaint(outside(numbers, valid), remedy)
-        return
-    log.problems += column.complaint(
-        np.isin(numbers, missing_codes(numbers)),
-        "This lies far from the other values and looks like a code for missing. "
-        f"Add it to {key}.missing or, if it is real, give {key}.range.",
-    )
-
-
-def missing_codes(numbers: Floats) -> list[float]:
-    """Runs of nines that lie further out than the other values spread, or are the only negative ones."""
-    distinct = np.unique(numbers[~np.isnan(numbers)])
-    nines = [x for x in distinct[abs(distinct) % 10 == 9].tolist() if _NINES.fullmatch(f"{x:.0f}")]
-    rest = np.setdiff1d(distinct, nines)
-    if len(rest) < 2:
-        return []
-    low, high, width = rest[0], rest[-1], np.ptp(rest)
-    return [x for x in nines if x > high + width or x < low - width or x < 0 <= low]

@@ -66,7 +66,7 @@ def thin_terms(
 ) -> Iterator[tuple[str, str]]:
     """Terms whose level, or whose reference level, has too few observed patients among `rows` in an arm."""
     for position, term in enumerate(variable.terms, start=1):
-        groups = {"recorded": ~variable.missing}
+        groups = {"recorded": variable.recorded}
         if len(variable.levels) > 1:
             reference = " (the reference)" if variable.kind == "categorical" else ""
             groups = {

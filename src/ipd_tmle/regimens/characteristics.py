@@ -40,7 +40,7 @@ def _outcome(cohort: Cohort) -> Variable:
 
 
 def _summary(variable: Variable, users: Bools) -> Iterator[Row]:
-    observed = pd.Series(variable.values[users & ~variable.missing])
+    observed = pd.Series(variable.values[users & variable.recorded])
     if variable.kind == "continuous":
         yield {"level": "", "patients": len(observed), "mean": observed.mean(), "sd": observed.std()}
     counts = [(level, int((observed == position).sum())) for position, level in enumerate(variable.levels)]

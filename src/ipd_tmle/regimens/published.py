@@ -26,7 +26,7 @@ def as_published(cohort: Cohort) -> Cohort:
 def _category(variable: Variable, *, study_level: bool) -> Variable:
     values, levels = variable.values, variable.levels
     if variable.kind == "continuous":
-        observed = values[~variable.missing]
+        observed = values[variable.recorded]
         tops = np.unique(observed)
         if len(tops) > BANDS and not (study_level and np.all(tops == tops.round())):
             tops = np.unique(np.quantile(observed, np.arange(1, BANDS + 1) / BANDS, method="lower"))

@@ -97,10 +97,10 @@ def _per_main_sd(modifiers: pd.DataFrame, analysed: Analysed, main: Cohort) -> p
         if ours.kind != "continuous":
             continue
         for row in modifiers.index[(modifiers["term"] == ours.name) & (modifiers["status"] == "ok")]:
-            seen = ~theirs.missing
+            seen = theirs.recorded
             if analysed.only_where_available:
                 seen &= analysed.cohort.has(str(modifiers.loc[row, "drug"]))[analysed.cohort.study]
-            ratio = ours.values[~ours.missing].std(ddof=1) / theirs.values[seen].std(ddof=1)
+            ratio = ours.values[ours.recorded].std(ddof=1) / theirs.values[seen].std(ddof=1)
             modifiers.loc[row, IN_OUTCOME_UNITS] *= ratio
     return modifiers
 

@@ -75,6 +75,6 @@ def _subset(name: str, description: str, cohort: Cohort, settings: Settings, kee
     obstacle = None
     if not keep.any():
         obstacle = "No patient is left."
-    elif unseen := [variable.name for variable in cohort.variables if variable.missing[keep].all()]:
+    elif unseen := [one.name for one in cohort.variables if not one.recorded[keep].any()]:
         obstacle = f"No patient who is left has a value of {', '.join(unseen)}."
     return Variant(name, description, settings, None if keep.all() else keep, obstacle=obstacle)
