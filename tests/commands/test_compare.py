@@ -1,9 +1,16 @@
 import json
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import ipd_tmle
 from ipd_tmle.commands.compare import main
+from ipd_tmle.config.load import parse_settings
+from ipd_tmle.describe.sizes import with_sizes
 from ipd_tmle.errors import InputError
+from ipd_tmle.intake.build import from_table
+from ipd_tmle.report.files import shared_provenance, table_files
 
 HEADER = "drug,term,estimate,std_error,ci_low,ci_high,significant\n"
 
@@ -56,3 +63,32 @@ def test_a_folder_that_is_not_a_finished_run(tmp_path, name, content):
     (bad / name).write_text(content) if content else (bad / name).unlink()
     with pytest.raises(InputError, match=name.split("/")[-1]):
         main(good, bad)
+
+
+def test_a_folder_written_by_version_0_1_is_compared_with_a_new_one(tmp_path, capsys):
+    """The old folder has exact sizes, `*` and `<5` in its tables, and no exact tables."""
+    old = Path(__file__).with_name("version_0_1")
+    recorded = json.loads((old / "provenance.json").read_text())
+    config = {key: recorded["settings"][key] for key in ("study", "imputations", "learners", "synthetic")}
+    config |= {"outcome": "cured", "drugs": ["A", "B"], "covariates": ["hiv"]}
+    patients = pd.read_csv(old / "patients.csv")
+    patients.loc[patients["study"] == "S1", "study"] = "S9"
+    tables = with_sizes(ipd_tmle.analyse(patients, config).tables)
+    cohort = from_table(patients, parse_settings(config)).cohort
+    provenance = shared_provenance(recorded, cohort, tables, 5)
+    for name, content in (
+        table_files(tables, 5) | {"provenance.json": json.dumps(provenance).encode()}
+    ).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    assert [recorded["studies"][name] for name in ("S2", "S3", "S6")] == ["*", 39, "<5"]
+
+    main(old, tmp_path)
+    sections = {part.splitlines()[0]: part for part in capsys.readouterr().out.strip().split("\n\n")}
+    for name in ("average_effects", "effect_modification", "within_study", "regimens"):
+        assert "only the" not in sections[f"Estimates in {name}"]
+    size = provenance["studies"]["S9"]
+    assert sections["Data"].splitlines()[1:] == [
+        f"  study S1, patients: {size} (removed)",
+        f"  study S9, patients: {size} (added)",
+    ]

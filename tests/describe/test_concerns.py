@@ -15,7 +15,8 @@ HEALTHY = {
     "subgroup_effects": {"drug": "a", "estimate": 0.1, "warning": ""},
     "characteristics": {"role": "covariate", "variable": "hiv", "level": "(missing)", "percent": 10},
     "imputation_comparison": {"variable": "hiv", "studies_wholly_missing": 0},
-    "regimens": {"regimen": "a", "status": "ok", "share_unavailable": 0.2, "largest_imbalance": 0.1},
+    "regimens": {"regimen": "a", "status": "ok", "share_unavailable": 0.2},
+    "regimen_balance": {"regimen": "a", "variable": "age", "after": 0.1},
 }
 
 
@@ -33,6 +34,7 @@ def test_a_healthy_analysis_raises_none():
     [
         ("propensity_summary", {"share_truncated": 0.2}, "truncated"),
         ("propensity_summary", {"effective_untreated": 12}, "effective_size"),
+        ("propensity_summary", {"effective_treated": "<5"}, "effective_size"),
         ("propensity_summary", {"mean": 0.15}, "miscalibrated"),
         ("within_study", {"difference_p_value": 0.001}, "confounded_by_study"),
         ("balance", {"after": -0.4}, "imbalance"),
@@ -43,7 +45,7 @@ def test_a_healthy_analysis_raises_none():
         ("characteristics", {"percent": 45}, "much_missing"),
         ("imputation_comparison", {"studies_wholly_missing": 2}, "wholly_missing"),
         ("regimens", {"share_unavailable": 0.7}, "regimen_unavailable"),
-        ("regimens", {"largest_imbalance": 0.6}, "regimen_imbalance"),
+        ("regimen_balance", {"after": -0.6}, "regimen_imbalance"),
     ],
 )
 def test_each_fault_raises_its_own_concern(table, change, check):

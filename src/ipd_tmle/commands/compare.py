@@ -13,6 +13,7 @@ from ipd_tmle.stages.results import Finished, read_results
 
 NUMBERS = ["estimate", "std_error", "ci_low", "ci_high"]
 ROUNDING = 1e-9
+UNKNOWN_SIZE = "*"  # as version 0.1 wrote the size of a study that it withheld
 
 
 def main(old: Path, new: Path) -> None:
@@ -35,7 +36,9 @@ def comparison(old: Finished, new: Finished) -> Iterator[str]:
     yield from _section("Software", _software(old.provenance, new.provenance))
     yield from _section("Settings", _changes(_settings(old.provenance), _settings(new.provenance)))
     rounding = Rounding(max(run.provenance["settings"].get("small_count", 0) for run in (old, new)))
-    yield from _section("Data", _changes(_data(old.provenance, rounding), _data(new.provenance, rounding)))
+    was, now = _data(old.provenance, rounding), _data(new.provenance, rounding)
+    was |= {key: now[key] for key in was.keys() & now.keys() if was[key] == UNKNOWN_SIZE}
+    yield from _section("Data", _changes(was, now))
     yield from _section("Discoveries", discoveries, empty="none in either")
 
 

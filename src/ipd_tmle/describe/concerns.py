@@ -33,10 +33,10 @@ def concerns(tables: Tables) -> list[Concern]:
     return [*_weights(tables), *_estimates(tables), *_covariates(tables), *_regimens(tables)]
 
 
-def largest_imbalance(tables: Tables) -> dict[str, Any]:
-    """For each drug, the row of `balance` that weighting leaves furthest from zero."""
-    shown = (row for row in _rows(tables, "balance") if pd.notna(row.after))
-    return {row.drug: row for row in sorted(shown, key=lambda row: abs(row.after))}
+def largest_imbalance(tables: Tables, name: str = "balance", by: str = "drug") -> dict[str, Any]:
+    """For each drug or regimen, the row of its balance table that weighting leaves furthest from zero."""
+    shown = (row for row in _rows(tables, name) if pd.notna(row.after))
+    return {getattr(row, by): row for row in sorted(shown, key=lambda row: abs(row.after))}
 
 
 def confounded_by_study(tables: Tables) -> dict[str, Any]:
@@ -92,5 +92,6 @@ def _regimens(tables: Tables) -> Iterator[Concern]:
     for row in _rows(tables, "regimens"):
         if row.status == "ok" and row.share_unavailable > MOST_UNAVAILABLE:
             yield Concern("regimen_unavailable", row.regimen, row.share_unavailable)
-        if row.status == "ok" and row.largest_imbalance > MOST_IMBALANCE:
-            yield Concern("regimen_imbalance", row.regimen, row.largest_imbalance)
+    for regimen, row in largest_imbalance(tables, "regimen_balance", "regimen").items():
+        if abs(row.after) > MOST_IMBALANCE:
+            yield Concern("regimen_imbalance", regimen, abs(row.after))

@@ -169,6 +169,7 @@ class _Sizes:
 
 _LOOKUPS: dict[str, Callable[[_Sizes, Any], float]] = {
     "cohort_patients": lambda sizes, row: sizes.cohort,
+    "smallest_study": lambda sizes, row: min(sizes.studies.values()),
     # By `study`, or by `influential_study`.
     "study_patients": lambda sizes, row: sizes.studies.get(row.study, 0),
     "influential_patients": lambda sizes, row: sizes.studies.get(row.influential_study, 0),

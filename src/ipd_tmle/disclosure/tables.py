@@ -135,7 +135,7 @@ _REGIMENS = {
         ["regimen"],
         {
             **_all(Count(), "patients", "effective_patients"),
-            "studies": Label(rests_on=("patients",)),
+            "studies": Label(rests_on=("patients", "smallest_study")),
             "observed": Mean(of="patients", spread="outcome_spread"),
             **INTERVAL,
             "estimate": Risk(of="patients"),

@@ -124,7 +124,7 @@ def _support(view: View) -> list[Block]:
             cells.count(row.effective_patients),
             cells.or_withheld(cells.share(row.largest_study_share)),
             cells.or_withheld(cells.share(row.share_truncated)),
-            cells.count(row.largest_imbalance, 2),
+            cells.or_withheld(cells.count(row.largest_imbalance, 2)),
         ]
         for row in view.rows("regimens", status="ok")
     ]
