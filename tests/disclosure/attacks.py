@@ -17,10 +17,10 @@ MOST_PATIENTS = 700
 CONVINCING = 13 / 16
 
 
-def fraction(value):
+def fraction(value, most=MOST_PATIENTS):
     """The fraction of patients that the value is, to the last digit; None if it is no such thing."""
     if value % 1:
-        nearest = Fraction(value).limit_denominator(MOST_PATIENTS)
+        nearest = Fraction(value).limit_denominator(most)
         return nearest if abs(float(nearest) - value) < 1e-14 * abs(value) else None
     return None
 
@@ -81,7 +81,7 @@ def recovered_counts(readers, secrets):
     return {name: formulas for name, formulas in found.items() if formulas}
 
 
-def exact_counts(reader, exact):
+def exact_counts(reader, exact, most=MOST_PATIENTS):
     """The columns that give some number of patients exactly, small or not, as the start of a subtraction.
 
     A column counts patients if its `exact` values are whole, and go beyond any number of studies or ranks.
@@ -97,8 +97,8 @@ def exact_counts(reader, exact):
             if max(values) > 50 and any(value % 10 for value in values):
                 found.add(name)
         else:
-            wholes = (ratio.denominator for value in set(values) if (ratio := fraction(value)))
-            if any(whole > MOST_PATIENTS / 10 and 10**12 % whole for whole in wholes):
+            wholes = (ratio.denominator for value in set(values) if (ratio := fraction(value, most)))
+            if any(whole > most / 10 and 10**12 % whole for whole in wholes):
                 found.add(name)
     return found
 

@@ -55,7 +55,9 @@ def test_no_formula_gives_a_small_count(unprotected, protected, secrets):
 
 
 def test_no_count_is_exact(unprotected, protected):
-    assert {("regimens", "observed"), ("co_prescription", "patients")} <= attacks.exact_counts(unprotected[0], unprotected[0])
+    assert {("regimens", "observed"), ("co_prescription", "patients")} <= attacks.exact_counts(
+        unprotected[0], unprotected[0]
+    )
     assert list(map(attacks.exact_counts, protected, unprotected)) == [set()] * COHORTS
 
 

@@ -4,6 +4,8 @@ import io
 
 import pandas as pd
 import pytest
+from disclosure.attacks import exact_counts
+from disclosure.reader import Reader
 
 from ipd_tmle.describe.sizes import with_sizes
 from ipd_tmle.disclosure.protect import protect
@@ -35,6 +37,18 @@ def test_an_undeclared_table_or_column_is_not_published(awkward, small_count):
         book = io.BytesIO(report_files(tables, awkward.settings, {})[WORKBOOK])
         sheets = pd.read_excel(book, sheet_name=None, engine="calamine")
         assert "unforeseen" not in {*sheets, *sheets["drug_use"]}
+
+
+def test_no_optional_table_gives_an_exact_count(awkward):
+    tables, most = with_sizes(awkward.tables), len(awkward.patients) + 5
+    exact, shared = (
+        Reader(
+            {path: file for path, file in table_files(tables, least).items() if path.startswith("tables/")}
+        )
+        for least in (0, 5)
+    )
+    assert ("imputation_trace", "mean") in exact_counts(exact, exact, most)
+    assert exact_counts(shared, exact, most) == set()
 
 
 def test_the_private_tables_are_exact(awkward):
@@ -69,7 +83,9 @@ def test_a_tiny_study_is_not_left_out_in_public(awkward):
     exact, tiny = awkward.tables["leave_one_out"], ["Alone", "Trio"]
     effects = awkward.tables["average_effects"].assign(influential_study=["Alone", *exact["study"][-3:]])
     shared = protect(with_sizes(awkward.tables | {"average_effects": effects}), 5)
-    assert set(exact["study"]) - set(shared["leave_one_out"]["study"]) == set(tiny)
+    sizes = awkward.tables["availability"].groupby("study")["patients"].first()
+    next_smallest = sizes.drop(tiny).idxmin()  # the moves add up to nearly zero
+    assert set(exact["study"]) - set(shared["leave_one_out"]["study"]) == {*tiny, next_smallest}
     assert not shared["study_effects"]["study"].isin(tiny).any()
     assert shared["average_effects"]["influential_shift"].isna().tolist()[:2] == [True, False]
     assert shared["average_effects"]["influential_study"].isna().tolist()[:2] == [True, False]

@@ -32,13 +32,23 @@ def _protected(name: str, exact: pd.DataFrame, rounding: Rounding) -> pd.DataFra
         remedy = "Pass the tables through ipd_tmle.describe.sizes.with_sizes."
         warnings.warn(f"Part of {name} is withheld for lack of {', '.join(lacking)}. {remedy}", stacklevel=3)
         exact = exact.assign(**dict.fromkeys(lacking, 0))
-    if declared.rows_rest_on:
-        exact = exact[~rounding.is_small(numbers(exact[declared.rows_rest_on]))]
-    exact = exact.reset_index(drop=True)
+    exact = _without_small_rows(exact.reset_index(drop=True), declared, rounding)
     shown = pd.DataFrame(
         {column: roles[column].protect(exact[column], exact, rounding) for column in published}
     )
     return _unnamed_rows_merged(_without_crude_rates(shown, exact, declared, rounding), declared)
+
+
+def _without_small_rows(exact: pd.DataFrame, declared: Table, rounding: Rounding) -> pd.DataFrame:
+    if declared.rows_rest_on is None:
+        return exact
+    sizes = pd.Series(numbers(exact[declared.rows_rest_on]))
+    left_out = pd.Series(rounding.is_small(sizes.to_numpy()))
+    if declared.rows_add_up:
+        sums = [exact[key] for key in declared.keys[:-1]]
+        next_smallest = sizes.mask(left_out).groupby(sums).rank(method="first") == 1
+        left_out |= next_smallest & left_out.groupby(sums).transform("any")
+    return exact[~left_out].reset_index(drop=True)
 
 
 def _without_crude_rates(

@@ -34,7 +34,6 @@ _COUNT_IN_TEXT = re.compile(
     r"(?<![\w.,<=-])(?<!than )(?<!least )(?<!most )(\d+(?:,\d{3})*)"
     r"(?=(?: of(?: the)? [\d,]+)? (?:patient|user|non-user|event|death|success|failure|row|cell|value)e?s?\b)"
 )
-_SENTENCE_WITH_A_DECIMAL = re.compile(r"(?:(?!\. ).)*\d\.\d.*?(?:\. |$)")
 _LARGEST_GROUP_SEARCHED = 1000
 
 
@@ -206,8 +205,14 @@ class Text(Role):
         texts = values.map(lambda text: _COUNT_IN_TEXT.sub(shown, text), na_action="ignore")
         if self.statistics_rest_on is None:
             return texts
-        bare = texts.map(lambda text: _SENTENCE_WITH_A_DECIMAL.sub("", text).strip(), na_action="ignore")
+        bare = texts.map(_without_statistics, na_action="ignore")
         return texts.where(~rounding.is_small(numbers(table[self.statistics_rest_on])), bare)
+
+
+def _without_statistics(text: str) -> str:
+    return " ".join(
+        sentence for sentence in re.split(r"(?<=\.) ", text) if not re.search(r"\d\.\d", sentence)
+    )
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ class Table:
     keys: list[str]  # the columns that name a row; they are labels unless `columns` says otherwise
     columns: Mapping[str, Role] = field(default_factory=dict)
     rows_rest_on: str | None = None  # a row is left out where this count is small
+    rows_add_up: bool = False  # so the next smallest is left out too, or the rest would give that row back
     risks: Mapping[str, Risk] = field(default_factory=dict)  # not in the table, but its estimates give them
     main_result: bool = False  # it comes first in the workbook, and `compare` follows its estimates
     simulated: bool = False  # it describes no real patient, so every column is shown
@@ -237,7 +238,7 @@ _DATA = {
 
 _DIAGNOSTICS = {
     "leave_one_out": Table(
-        ["drug", "term", "study"], {"estimate": Estimate()}, rows_rest_on="study_patients"
+        ["drug", "term", "study"], {"estimate": Estimate()}, rows_rest_on="study_patients", rows_add_up=True
     ),
     "propensity_summary": Table(
         ["drug"],

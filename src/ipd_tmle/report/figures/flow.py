@@ -16,7 +16,8 @@ STEP = 1.05
 def flow_diagram(view: View) -> Figure:
     first, *later = view.rows("flow")
     steps = [first, *([row for row in later if row.patients_excluded != 0] or later[-1:])]
-    sheet = Sheet("Flow of patients", 0.95 + STEP * (len(steps) - 1))
+    title = "Flow of patients" + f" (to the nearest {view.rounding.width})" * (not view.rounding.is_off)
+    sheet = Sheet(title, 0.95 + STEP * (len(steps) - 1))
     stem = LEFT + BOX / 2
     for k, row in enumerate(steps):
         y = 0.62 + STEP * k

@@ -32,7 +32,7 @@ def _flow(view: View) -> list[Block]:
     blocks: list[Block] = [Picture("patient-flow", partial(flow_diagram, view), caption)]
     if excluded := view.rows("exclusions"):
         rows = [
-            [cells.words(r.study) or "Any other study", r.step, cells.count(r.patients)] for r in excluded
+            [cells.words(r.study) or "Each other study", r.step, cells.count(r.patients)] for r in excluded
         ]
         table = Table("Patients excluded", ["Study", "Reason", "Patients"], rows)
         blocks.append(Fold("Exclusions by study", [table]))
@@ -147,7 +147,8 @@ def _drugs(view: View) -> list[Block]:
         "Share of each study's patients who took each drug",
         ["Study", *drugs],
         [[study, *row] for study, row in by_study.items()],
-        "A dash: nobody in the study took the drug, so it counts as unavailable.",
+        "A dash: nobody in the study took the drug, so it counts as unavailable. A number with no % is "
+        "a count of patients.",
     )
     together = Table(
         "Patients who took both drugs",
