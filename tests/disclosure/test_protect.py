@@ -109,6 +109,13 @@ def test_four_patients_in_four_studies_are_not_counted_by_their_rows():
     assert shared_with(4) == shared_with(1)
 
 
+def test_a_finding_about_a_few_patients_is_shared_if_it_names_no_study():
+    site = np.where(np.arange(400) < 2, "meninges", np.where(np.arange(400) % 3, "lung", "both"))
+    findings = analysed(patients_of(site=site), covariates=["site"])[1]["integrity"].set_index("kind")
+    assert findings.loc["rare_level", ["variable", "patients"]].tolist() == ["site", "<5"]
+    assert "very rare level" in findings.loc["rare_level", "message"]
+
+
 def test_a_measurement_that_is_nearly_always_zero_does_not_show_its_few_others():
     def by_study(others):
         episodes = np.zeros(400)

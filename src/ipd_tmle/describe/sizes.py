@@ -173,6 +173,8 @@ _LOOKUPS: dict[str, Callable[[_Sizes, Any], float]] = {
     # By `study`, or by `influential_study`.
     "study_patients": lambda sizes, row: sizes.studies.get(row.study, 0),
     "influential_patients": lambda sizes, row: sizes.studies.get(row.influential_study, 0),
+    # The row's own `patients` if it names a study, and else empty.
+    "named_study_patients": lambda sizes, row: row.patients if row.study else np.nan,
     # By `drug`: its population, and the smaller of its two arms. By `regimen`: the patients who took it.
     "analysed_patients": lambda sizes, row: sum(sizes.arms[row.drug].values()),
     "arm_patients": _Sizes.arm,

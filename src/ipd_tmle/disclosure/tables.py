@@ -199,9 +199,9 @@ _DATA = {
     "integrity": Table(
         ["kind", "study", "drug", "variable"],
         {
-            **_all(Label(rests_on=("patients",)), "study", "drug", "variable"),
+            **_all(Label(rests_on=("named_study_patients",)), "study", "drug", "variable"),
             "patients": Count(),
-            "message": Text(rests_on=("patients",)),
+            "message": Text(rests_on=("named_study_patients",)),
         },
     ),
     "characteristics": Table(["role", "variable", "level"], CHARACTERISTICS),

@@ -209,7 +209,7 @@ def _integrity(view: View) -> list[Block]:
     withheld = [row.kind.replace("_", " ") for row in view.rows("integrity") if pd.isna(row.message)]
     blocks: list[Block] = [Heading("Integrity of the data")]
     if withheld:
-        text = f"Findings about very few patients cannot be shared ({listed(withheld)})."
+        text = f"Findings about very few patients of one study cannot be shared ({listed(withheld)})."
         blocks.append(Text(f"{text} The check command prints them."))
     if not found:
         return [*blocks, Text(f"The checks of the data found nothing {'else ' * bool(withheld)}to report.")]
