@@ -32,6 +32,7 @@ class Table:
     keys: list[str]  # the columns that name a row; they are labels unless `columns` says otherwise
     columns: Mapping[str, Role] = field(default_factory=dict)
     rows_rest_on: str | None = None  # a row is left out where this count is small
+    rows_add_up: bool = False  # so the next smallest is left out too, or the rest would give that row back
     risks: Mapping[str, Risk] = field(default_factory=dict)  # not in the table, but its estimates give them
     main_result: bool = False  # it comes first in the workbook, and `compare` follows its estimates
     simulated: bool = False  # it describes no real patient, so every column is shown
@@ -135,7 +136,7 @@ _REGIMENS = {
         ["regimen"],
         {
             **_all(Count(), "patients", "effective_patients"),
-            "studies": Label(rests_on=("patients",)),
+            "studies": Label(rests_on=("patients", "smallest_study")),
             "observed": Mean(of="patients", spread="outcome_spread"),
             **INTERVAL,
             "estimate": Risk(of="patients"),
@@ -198,9 +199,9 @@ _DATA = {
     "integrity": Table(
         ["kind", "study", "drug", "variable"],
         {
-            **_all(Label(rests_on=("patients",)), "study", "drug", "variable"),
+            **_all(Label(rests_on=("named_study_patients",)), "study", "drug", "variable"),
             "patients": Count(),
-            "message": Text(rests_on=("patients",)),
+            "message": Text(rests_on=("named_study_patients",)),
         },
     ),
     "characteristics": Table(["role", "variable", "level"], CHARACTERISTICS),
@@ -237,7 +238,7 @@ _DATA = {
 
 _DIAGNOSTICS = {
     "leave_one_out": Table(
-        ["drug", "term", "study"], {"estimate": Estimate()}, rows_rest_on="study_patients"
+        ["drug", "term", "study"], {"estimate": Estimate()}, rows_rest_on="study_patients", rows_add_up=True
     ),
     "propensity_summary": Table(
         ["drug"],

@@ -97,7 +97,7 @@ def _per_main_sd(modifiers: pd.DataFrame, analysed: Analysed, main: Cohort) -> p
             continue
         rows = (modifiers["term"] == ours.name) & (modifiers["status"] == "ok")
         if rows.any():
-            ratio = ours.values[~ours.missing].std(ddof=1) / theirs.values[~theirs.missing].std(ddof=1)
+            ratio = ours.values[ours.recorded].std(ddof=1) / theirs.values[theirs.recorded].std(ddof=1)
             modifiers.loc[rows, IN_OUTCOME_UNITS] *= ratio
     return modifiers
 
