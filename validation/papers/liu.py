@@ -104,12 +104,12 @@ def _analyse(cohort: Cohort, truth: dict[str, float]) -> Iterator[dict[str, Any]
 def _coefficients(cohort: Cohort, method: Method) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """A1's table of effect modification, for each scenario and estimator."""
     drugs: dict[str, Any] = {"A1": {"within": {}}, "A2": {}, "A3": {}}  # no drug narrows A1's population
-    settings = parse_settings(as_settings(cohort, method=method, drugs=drugs))
+    settings = parse_settings(as_settings(cohort, method=method, drugs=drugs, population="everyone"))
     question = settings.question("A1")
     fitted = fit_propensity(cohort, question)
     if not isinstance(fitted, Propensity):
         return
-    propensities = {True: fitted, False: _constant(fitted, cohort)}
+    propensities = {True: fitted, False: _constant(fitted, cohort, method)}
     outcomes = {
         right: fit_outcomes(cohort, [question], [learner])[question.name]
         for right, learner in ((True, "logistic"), (False, "mean"))
@@ -121,10 +121,10 @@ def _coefficients(cohort: Cohort, method: Method) -> Iterator[tuple[dict[str, An
         yield {"scenario": scenario, "estimator": estimator}, tables["effect_modification"]
 
 
-def _constant(fitted: Propensity, cohort: Cohort) -> Propensity:
-    """The share of users where A1 was available, times the share of studies that had it."""
+def _constant(fitted: Propensity, cohort: Cohort, method: Method) -> Propensity:
+    """The share of users where A1 was available, and the share of studies that had it."""
     has = cohort.has("A1")
-    chance = cohort.takes("A1")[has[cohort.study]].mean() * has.mean()
+    chance = cohort.takes("A1")[has[cohort.study]].mean() * (has.mean() if method == "published" else 1)
     patients = len(fitted.chance)
     return replace(
         fitted,

@@ -40,7 +40,7 @@ def _outcome(cohort: Cohort) -> Variable:
 
 
 def _summary(variable: Variable, users: Bools) -> Iterator[Row]:
-    observed = variable.values[users & ~variable.missing]
+    observed = variable.values[users & variable.recorded]
     if variable.kind == "continuous":
         measured = pd.Series(observed)
         yield {"level": "", "patients": len(observed), "mean": measured.mean(), "sd": measured.std()}
