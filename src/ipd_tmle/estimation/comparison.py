@@ -61,7 +61,11 @@ class Comparison:
         return Contrast(self.estimates(treated - untreated), *levels)
 
     def contrasts_of_means(self, matrix: Matrix) -> Estimates:
-        """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale."""
+        """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale.
+
+        Arms beyond its last column take part in the targeting only.
+        """
+        matrix = np.pad(matrix, ((0, 0), (0, len(self.arms) - matrix.shape[1])))
         network = target_network(self.arms, self.outcome, self.study) if self.is_network else None
         means, is_mean = network.means if network else stack(self.means()), matrix.sum(axis=1) != 0
         estimates = self.estimates(means.contrast(matrix), across_studies=is_mean)

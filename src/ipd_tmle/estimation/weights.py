@@ -45,8 +45,8 @@ def _overlap_weights(
     """Weights under which a study's arms stand for the same patients (Li and Li 2019).
 
     A patient counts for h = 1 / sum(1 / g), which is g(1 - g) with two arms, and weighs h / g, which is at
-    most 1. A study may give only some of the regimens, and those unequally. There each arm keeps its share p
-    of the study: h = 1 / sum(p^2 / g), and the weight is h p / g.
+    most 1. A study may give only some of the regimens, and those unequally. There g is taken relative to the
+    arm's share of the study, and each arm's weights sum to its number of patients.
     """
     study, compared = members.study, population.compared[population.rows]
     received = population.received(members) & compared[:, None]
@@ -63,7 +63,7 @@ def _overlap_weights(
         _quantiles(propensity.chance, given, options.truncation), 0.0 if to_everyone else bound
     )
     chance = np.maximum(propensity.chance, np.maximum(least, SMALLEST_CHANCE))
-    overlap = compared / (share**2 / chance).sum(axis=1).clip(SMALLEST_CHANCE)
+    overlap = compared / (share / chance).sum(axis=1).clip(SMALLEST_CHANCE)
     truncated = given & (propensity.chance < least)
     if to_everyone:
         # The weight becomes 1 / (g1 g2). Where that could pass the bound, the patient counts for less in
@@ -73,13 +73,8 @@ def _overlap_weights(
 
     stands_for = overlap[:, None] * share
     in_arm = received * stands_for / chance
-    # Scale each arm to its share of the study exactly, so that nothing that a study has of its own can
-    # remain.
-    each = (
-        study_totals(in_arm).sum(axis=1, keepdims=True)
-        * share
-        / share.sum(axis=1, keepdims=True).clip(SMALLEST_CHANCE)
-    )
+    # Fix each arm's total in each study, so that nothing that a study has of its own can remain.
+    each = counts if population.is_network else study_totals(in_arm).mean(axis=1, keepdims=True)
     in_arm, stands_for = (
         one * each / study_totals(one).clip(SMALLEST_CHANCE) for one in (in_arm, stands_for)
     )

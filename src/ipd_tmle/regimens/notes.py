@@ -19,14 +19,16 @@ WORRYING_TRUNCATION = 0.2
 WORRYING_IMBALANCE = 0.5
 
 
-def informing_studies(cohort: Cohort, regimen: Regimen) -> int:
-    """The studies that gave the regimen to patients of its population."""
-    return len(np.unique(cohort.study[regimen.users & regimen.population]))
+def informing_studies(cohort: Cohort, regimen: Regimen, question: Question) -> int:
+    """The studies that gave the regimen and, if any study did, something else that it is compared with."""
+    others = np.bincount(cohort.study[regimen.population & ~regimen.users], minlength=len(cohort.studies)) > 0
+    comparing = np.count_nonzero(regimen.given & others)
+    return int(comparing if question.within_studies and comparing else regimen.given.sum())
 
 
-def has_interval(cohort: Cohort, regimen: Regimen, options: EstimateOptions) -> bool:
+def has_interval(cohort: Cohort, regimen: Regimen, question: Question, options: EstimateOptions) -> bool:
     independent = has_few_studies(cohort) or options.variance == "unclustered"
-    return independent or informing_studies(cohort, regimen) >= FEWEST_STUDIES_FOR_INTERVAL
+    return independent or informing_studies(cohort, regimen, question) >= FEWEST_STUDIES_FOR_INTERVAL
 
 
 def for_whom(regimen: Regimen, question: Question, options: EstimateOptions) -> str:
@@ -34,10 +36,9 @@ def for_whom(regimen: Regimen, question: Question, options: EstimateOptions) -> 
         return "All patients, including those whose study never gave this regimen."
     if not question.within_studies:
         return "All patients in the studies that gave this regimen."
-    if (regimen.population == regimen.users).all():
-        return "Patients who took this regimen."
-    which = "one of the ranked regimens" if regimen.in_main_group else "this regimen or one connected to it"
-    return f"Patients who took {which}, in a study that gave at least two of them."
+    if regimen.in_main_group:
+        return "All patients in the studies that gave any of the connected regimens."
+    return "Patients who took this regimen, or one that a study gave beside it."
 
 
 def design_notes(cohort: Cohort, options: EstimateOptions) -> list[str]:
@@ -50,7 +51,7 @@ def design_notes(cohort: Cohort, options: EstimateOptions) -> list[str]:
 def support_notes(
     cohort: Cohort, regimen: Regimen, question: Question, options: EstimateOptions
 ) -> list[str]:
-    notes, studies = design_notes(cohort, options), informing_studies(cohort, regimen)
+    notes, studies = design_notes(cohort, options), informing_studies(cohort, regimen, question)
     if regimen.obstacle:
         return [regimen.obstacle, *(notes if has_few_studies(cohort) else ())]
     used = "Only one study" if studies == 1 else f"Only {studies} studies"
@@ -62,7 +63,11 @@ def support_notes(
         )
     if studies < FEWEST_STUDIES_FOR_INTERVAL and not has_few_studies(cohort):
         beside = " beside another" if studies < regimen.given.sum() else ""
-        lacks = "" if has_interval(cohort, regimen, options) else ", too few for a between-study interval"
+        lacks = (
+            ""
+            if has_interval(cohort, regimen, question, options)
+            else ", too few for a between-study interval"
+        )
         notes.append(f"{used} gave this regimen{beside}{lacks}: its estimate may reflect where it was given.")
     return notes
 

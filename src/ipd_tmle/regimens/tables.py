@@ -61,7 +61,7 @@ class RegimenRows:
     tabulator: Tabulator
 
     def has_interval(self, regimen: Regimen) -> bool:
-        return has_interval(self.cohort, regimen, self.options)
+        return has_interval(self.cohort, regimen, self.question, self.options)
 
     def support(self, regimen: Regimen) -> Row:
         return {

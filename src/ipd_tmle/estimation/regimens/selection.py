@@ -47,20 +47,16 @@ def estimable(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
 def _in_networks(cohort: Cohort, regimens: list[Regimen]) -> tuple[Regimen, ...]:
     """Group the regimens that shared studies connect. The group with the most patients is ranked.
 
-    A group's population is the patients who took one of its regimens, in a study that gave at least two of
-    them.
+    Its means are over all patients of the studies that gave any of its regimens. Any other group's are over
+    the patients who took one of its own.
     """
     given = np.array([regimen.given & regimen.estimable for regimen in regimens]).T
-    users, comparing = np.array([regimen.users for regimen in regimens]).T, given.sum(axis=1) > 1
-    groups = connected(given)
+    users, groups = np.array([regimen.users & regimen.estimable for regimen in regimens]).T, connected(given)
+    main = max(groups, key=lambda group: (group.sum() > 1, users[:, group].sum()))
+    in_its_studies = given[cohort.study] @ main
     populations = [
-        users[:, group].any(axis=1) & (comparing[cohort.study] | (group.sum() == 1)) for group in groups
+        in_its_studies if ranked else users @ group for ranked, group in zip(main, groups, strict=True)
     ]
-    sizes = [
-        (one.estimable, group.sum() > 1, patients.sum())
-        for one, group, patients in zip(regimens, groups, populations, strict=True)
-    ]
-    main = groups[sizes.index(max(sizes))]
     return tuple(
         replace(regimen, population=patients, in_main_group=bool(ranked))
         for regimen, patients, ranked in zip(regimens, populations, main, strict=True)
