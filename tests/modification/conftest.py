@@ -31,7 +31,6 @@ def run():
             "outcome": {"column": "cured"},
             "drugs": [name for name in table if name.isupper()],
             "covariates": [name for name in ("age", "male", "smoker", "copy") if name in table],
-            "learners": ["logistic"],
             "imputations": 3,
         }
         return analyse(table, defaults | settings, parts)

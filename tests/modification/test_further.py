@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 BOTH = ("modification", "further")
+PUBLISHED = {"method": "published", "learners": ["logistic"]}
 
 
 def redraw(table, risk, seed=1):
@@ -15,16 +16,22 @@ def by_prevalence(patients):
     return table.assign(male=(np.random.default_rng(2).random(len(table)) < prevalence) * 1.0), prevalence
 
 
-def test_an_effect_that_follows_the_study_misleads_only_the_pooled_coefficient(patients, run):
+def of_men(results):
+    return (t.set_index("term").loc["male"] for t in (results.effect_modification, results.within_study))
+
+
+def test_an_effect_that_follows_the_study_misleads_only_the_published_coefficient(patients, run):
     table, prevalence = by_prevalence(patients)
-    results = run(redraw(table, 0.2 + 0.6 * table["A"] * prevalence), BOTH, analyse=["A"])
-    pooled, within = (
-        t.set_index("term").loc["male"] for t in (results.effect_modification, results.within_study)
-    )
-    assert pooled["ci_low"] > 0
-    assert within["ci_low"] < 0 < within["ci_high"]
-    assert within["pooled_estimate"] == pytest.approx(pooled["estimate"])
-    assert within["difference_p_value"] < 0.01
+    table = redraw(table, 0.2 + 0.6 * table["A"] * prevalence)
+    default, default_within = of_men(run(table, BOTH, analyse=["A"]))
+    published, published_within = of_men(run(table, BOTH, analyse=["A"], **PUBLISHED))
+    assert published["ci_low"] > 0
+    assert published_within["pooled_estimate"] == pytest.approx(published["estimate"])
+    assert default_within["estimate"] == pytest.approx(default["estimate"])
+    for within in (default_within, published_within):
+        assert within["ci_low"] < 0 < within["ci_high"]
+        assert within["pooled_estimate"] > 0.1
+        assert within["difference_p_value"] < 0.01
 
 
 def test_an_effect_that_follows_the_patient_is_found_by_both(patients, run):
@@ -35,10 +42,13 @@ def test_an_effect_that_follows_the_patient_is_found_by_both(patients, run):
     assert within[["estimate", "pooled_estimate"]].tolist() == pytest.approx([0.3, 0.3], abs=0.06)
 
 
-def test_studies_that_differ_in_both_use_and_risk_do_not_confound_the_within_study_table(patients, run):
+def test_studies_that_differ_in_both_use_and_risk_confound_only_the_published_main_table(patients, run):
     table, kind = patients(20, 300), np.repeat(np.linspace(-1, 1, 20), 300)
     table["A"] = (np.random.default_rng(3).random(6000) < 0.5 + 0.35 * kind) * 1.0
-    results = run(redraw(table, 0.5 + kind * (0.1 + 0.3 * table["male"])), BOTH, analyse=["A"])
+    table = redraw(table, 0.5 + kind * (0.1 + 0.3 * table["male"]))
+    default = run(table, analyse=["A"]).effect_modification
+    assert (abs(default["estimate"]) < 3 * default["std_error"]).all()
+    results = run(table, BOTH, analyse=["A"], **PUBLISHED)
     within = results.within_study.set_index("term").loc[["intercept", "male"]]
     assert (abs(within["estimate"]) < 3 * within["std_error"]).all()
     assert (within["difference_p_value"] < 0.01).all()
@@ -48,16 +58,13 @@ def test_studies_that_differ_in_both_use_and_risk_do_not_confound_the_within_stu
 def test_a_study_where_the_modifier_was_wholly_imputed_adds_nothing_to_it(patients, run):
     table = patients()
     table.loc[table["study"] > "s01", "male"] = np.nan
-    row = run(table, BOTH).within_study.set_index(["drug", "term"]).loc[("A", "male")]
-    assert row["status"] == "not_estimable"
+    for row in of_men(run(table, BOTH, analyse=["A"], imputations=2)):
+        assert row["status"] == "not_estimable"
     table = patients()
     table.loc[table["study"] > "s05", "male"] = np.nan
-    results = run(table, BOTH, imputations=10)
-    pooled, within = (
-        t.set_index(["drug", "term"]).loc[("A", "male")]
-        for t in (results.effect_modification, results.within_study)
-    )
-    assert within["fmi"] < 0.02 < 0.2 < pooled["fmi"]
+    pooled, within = of_men(run(table, BOTH, analyse=["A"], imputations=10, **PUBLISHED))
+    default, _ = of_men(run(table, BOTH, analyse=["A"]))
+    assert max(default["fmi"], within["fmi"]) < 0.02 < 0.2 < pooled["fmi"]
 
 
 def test_subgroup_effects_average_to_the_whole_and_benefit_despite_resistance_is_flagged(patients, run):

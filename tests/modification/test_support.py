@@ -12,6 +12,12 @@ from ipd_tmle.intake.build import from_table
 
 PAPER = ["lasso", "forward", "stepwise"]
 BOTH_METHODS = pytest.mark.parametrize("method", ["calibrated", "published"])
+# The default outcome model learns from every patient. With these settings, those left out have no say at all.
+OWN_PATIENTS_ONLY = pytest.mark.parametrize(
+    "settings",
+    [{"method": "published", "learners": ["logistic"]}, {"learners": ["mean"], "estimator": "aiptw"}],
+    ids=["published", "calibrated"],
+)
 
 
 def terms(results):
@@ -58,9 +64,13 @@ def test_a_modifier_with_three_users_all_cured_is_flagged_unless_the_config_keep
     row = terms(run(table)).loc[("A", "smoker")]
     assert row["status"] == "not_estimable"
     assert "users with smoker" in row["note"]
-    kept = terms(run(table, drugs={"A": {"keep_terms": ["smoker"]}, "B": {}})).loc[("A", "smoker")]
-    assert kept["status"] == "ok"
-    assert kept["std_error"] > 0.2
+    keep = {"drugs": {"A": {"keep_terms": ["smoker"]}, "B": {}}}
+    kept = terms(run(table, **keep)).loc["A"]
+    assert "leaves out" not in kept.loc["male", "note"]
+    assert kept.loc["smoker", "status"] == "not_estimable"
+    assert "wider than the whole range" in kept.loc["smoker", "note"]
+    published = terms(run(table, method="published", learners=["logistic"], **keep)).loc[("A", "smoker")]
+    assert published["status"] == "ok"
 
 
 def test_one_of_two_identical_covariates_is_not_estimable(patients, run):
@@ -93,11 +103,19 @@ def test_a_contraindication_confines_the_population(patients, run, kind):
     assert abs(row["estimate"]) < 3 * row["std_error"] < 0.08
 
 
-def test_a_drug_given_to_whole_studies_says_so(patients, run):
+@pytest.mark.parametrize(
+    ("method", "status", "note"),
+    [
+        ("calibrated", "not_estimable", "Only a comparison between studies"),
+        ("published", "ok", "compares whole studies"),
+    ],
+)
+def test_a_drug_given_to_whole_studies_says_so(patients, run, method, status, note):
     table = patients()
-    notes = averages(run(table.assign(B=(table["study"] < "s06") * 1.0)))["note"]
-    assert "compares whole studies" in notes["B"]
-    assert not notes["A"]
+    rows = averages(run(table.assign(B=(table["study"] < "s06") * 1.0), method=method, learners=["ridge"]))
+    assert rows.loc["B", "status"] == status
+    assert note in rows.loc["B", "note"]
+    assert not rows.loc["A", "note"]
 
 
 def test_with_few_studies_a_study_covariate_is_no_modifier(patients, run):
@@ -140,12 +158,12 @@ def test_leaving_the_nested_drug_out_as_the_paper_did_credits_its_effect_to_the_
     assert terms(results).loc[[("A", "B"), ("B", "A")], "status"].eq("not_estimable").all()
 
 
-def test_the_config_can_name_the_population(patients, run):
+@OWN_PATIENTS_ONLY
+def test_the_config_can_name_the_population(patients, run, settings):
     table = patients()
-    asked = averages(run(table, drugs={"A": {"within": {"B": True}}, "B": {}})).loc["A"]
-    assert asked["estimate"] == pytest.approx(
-        averages(run(table[table["B"] == 1].drop(columns="B"))).loc["A", "estimate"], abs=1e-5
-    )
+    asked = averages(run(table, drugs={"A": {"within": {"B": True}}, "B": {}}, **settings)).loc["A"]
+    alone = averages(run(table[table["B"] == 1].drop(columns="B"), **settings)).loc["A"]
+    assert asked["estimate"] == pytest.approx(alone["estimate"], abs=1e-5)
 
 
 @BOTH_METHODS
@@ -155,13 +173,14 @@ def test_drugs_with_the_same_users_are_both_not_estimable(patients, run, method)
     assert rows["status"].to_dict() == {"A": "not_estimable", "B": "ok", "TWIN": "not_estimable"}
 
 
-def test_below_five_studies_only_studies_with_both_arms_count_and_every_row_says_so(patients, run):
+@OWN_PATIENTS_ONLY
+def test_below_five_studies_only_studies_with_both_arms_count_and_every_row_says_so(patients, run, settings):
     table = patients(4, 400)
     table.loc[table["study"] == "s00", ["A", "cured"]] = 0
-    results = run(table, ["modification", "further"])
+    results = run(table, ["modification", "further"], **settings)
     for name in ("effect_modification", "average_effects", "within_study", "subgroup_effects"):
         assert results.tables[name]["note"].str.contains("these studies only").all()
-    without = averages(run(table[table["study"] != "s00"])).loc["A"]
+    without = averages(run(table[table["study"] != "s00"], **settings)).loc["A"]
     assert averages(results).loc["A", ["estimate", "std_error"]].tolist() == pytest.approx(
         without[["estimate", "std_error"]].tolist(), abs=1e-5
     )
@@ -176,6 +195,7 @@ def test_a_modifier_aliased_in_one_imputed_set_is_not_pooled_over_the_others(pat
         "outcome": {"column": "cured"},
         "drugs": ["A"],
         "covariates": ["male", "copy"],
+        "method": "published",  # which prints an interval however far the two sets disagree
     }
     settings = parse_settings(config)
     cohort, question = from_table(table, settings).cohort, settings.question("A")
@@ -220,3 +240,40 @@ def test_one_part_may_be_named_alone_and_a_misspelt_one_is_refused(patients, run
     assert len(run(patients(), "modification").average_effects) == 2
     with pytest.raises(InputError, match='Did you mean "modification"'):
         run(patients(), ["modificaton"])
+
+
+@pytest.mark.parametrize("population", ["overlap", "everyone"])
+@pytest.mark.parametrize("elsewhere", ["imputed", "varies where nobody took the drug"])
+def test_a_modifier_that_is_constant_in_every_comparing_study_is_no_finding(
+    patients, run, elsewhere, population
+):
+    table = patients(12, 80)
+    number = table["study"].str[1:].astype(int)
+    table["male"] = np.where(number < 2, np.nan if elsewhere == "imputed" else table["male"], number % 2)
+    if elsewhere != "imputed":
+        table.loc[number < 2, "A"] = 0
+    table["cured"] = (np.random.default_rng(1).random(len(table)) < 0.2 + 0.6 * table["A"] * (number % 2)) * 1
+    results = run(table, ["modification", "further"], analyse=["A"], population=population)
+    row = terms(results).loc[("A", "male")]
+    assert row["estimate"] > 0.3
+    assert "compares whole studies" in row["note"]
+    assert np.isnan(row["p_value"]) and not row["significant"]
+    assert results.within_study.set_index("term").loc["male", "status"] == "not_estimable"
+
+
+def test_a_group_whose_users_and_non_users_share_no_study_has_no_estimate(patients, run):
+    table = patients(12, 80)
+    table["A"] = table["A"].where(table["male"] == 0, (table["study"] < "s06") * 1.0)
+    results = run(table, ["modification", "further"], analyse=["A"])
+    women, men = (row for _, row in results.subgroup_effects.query("variable == 'male'").iterrows())
+    assert women["status"] == "ok"
+    for row in (men, terms(results).loc[("A", "male")]):
+        assert row["status"] == "not_estimable"
+        assert "Only a comparison between studies" in row["note"]
+
+
+def test_augmented_weighting_gives_no_risk_below_zero(patients, run):
+    table = patients(20, 40)
+    table["cured"] = (np.random.default_rng(1).random(len(table)) < 0.04) * 1
+    rows = run(table, ["further"], estimator="aiptw").study_effects
+    assert rows[["risk_treated", "risk_untreated"]].min(axis=None) == 0

@@ -26,6 +26,9 @@ class Minimum:
 
 
 FOR_AN_ARM = Minimum(patients=20, events=5, studies=4)
+ONLY_BETWEEN_STUDIES = (
+    "Only a comparison between studies is possible, which cannot tell the drug from the study."
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,17 @@ class Population:
         lacks = ((name, _lack(cohort, cell, minimum)) for name, cell in cells.items())
         return next((f"Among {name} there are {lack}." for name, lack in lacks if lack), None)
 
+    def shortfall_in_group(
+        self, cohort: Cohort, treated: Bools, group: Bools, where: str, minimum: Minimum
+    ) -> str | None:
+        """The same for a group's users and non-users, who may also have to meet in the same studies."""
+        lack = self.shortfall(cohort, users_and_non_users(treated, group, where), minimum)
+        if lack or not self.within_studies:
+            return lack
+        comparing = studies_with_every_arm(cohort, np.column_stack([treated, ~treated]), group)
+        fewest = 1 if self.these_studies_only else minimum.studies
+        return too_few_studies(comparing, fewest, f"both users and non-users{where}")
+
     def adjustment_set(self, members: Cohort) -> Design:
         drugs, intercepts = self.confounders, self.these_studies_only
         return adjustment_set(members, use_of=drugs, availability_of=drugs, study_intercepts=intercepts)
@@ -94,6 +108,14 @@ def studies_with_every_arm(cohort: Cohort, received: Bools, rows: Bools) -> Bool
     """Which studies gave each treatment to someone among `rows`. Shapes: (n, arms) and (n,) give (J,)."""
     counts = [np.bincount(cohort.study[arm & rows], minlength=len(cohort.studies)) for arm in received.T]
     return np.min(counts, axis=0) > 0
+
+
+def too_few_studies(comparing: Bools, fewest: int, every_arm: str) -> str | None:
+    """Why no comparison within studies is made, if too few of them are `comparing`."""
+    if comparing.sum() >= fewest:
+        return None
+    how_many = f"Fewer than {fewest} studies have" if comparing.any() else "No study has"
+    return f"{how_many} {every_arm}. {ONLY_BETWEEN_STUDIES}"
 
 
 def by_patient(rows: Bools, columns: Mapping[str, Floats]) -> dict[str, Floats]:

@@ -15,6 +15,7 @@ from ipd_tmle.estimation.population import (
     Population,
     Treatment,
     studies_with_every_arm,
+    too_few_studies,
     users_and_non_users,
 )
 from ipd_tmle.estimation.regimens.selection import estimable
@@ -27,9 +28,6 @@ PAIR_CELLS = {
 }
 
 FEW_STUDIES_NOTE = "Too few studies to generalise: the result describes these studies only."
-ONLY_BETWEEN_STUDIES = (
-    "Only a comparison between studies is possible, which cannot tell the drug from the study."
-)
 BETWEEN_STUDIES_NOTE = "Few studies or none have both users and non-users, so this compares whole studies."
 
 
@@ -79,10 +77,9 @@ def _where_compared(
     compared = rows & comparing[cohort.study] if few or population.within_studies else rows
     if lack := population.shortfall(cohort, {name: cell & rows for name, cell in cells.items()}, FOR_AN_ARM):
         return NotEstimable(lack, population.notes)
-    if comparing.sum() < (1 if few else FOR_AN_ARM.studies):
+    if why := too_few_studies(comparing, 1 if few else FOR_AN_ARM.studies, every_arm):
         if few or population.within_studies:
-            how_many = f"Fewer than {FOR_AN_ARM.studies} studies have" if comparing.any() else "No study has"
-            return NotEstimable(f"{how_many} {every_arm}. {ONLY_BETWEEN_STUDIES}", population.notes)
+            return NotEstimable(why, population.notes)
         if len(cells) == 2:
             population = replace(population, notes=(*population.notes, BETWEEN_STUDIES_NOTE))
     where = {f"{name} in studies with {every_arm}": cell & compared for name, cell in cells.items()}

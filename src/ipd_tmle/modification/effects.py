@@ -55,12 +55,11 @@ def project_effect(comparison: Comparison, modifiers: Modifiers) -> Projection:
 
 
 def coefficients_of(comparison: Comparison, modifiers: Modifiers, linearised: Linearised) -> Coefficients:
-    """Attach the variance. Of centred modifiers, one that varies within no study is marked."""
-    slopes, terms = modifiers.slopes, tuple(modifiers.reported)
-    between = ~slopes & (np.arange(len(slopes)) > 0) & bool(modifiers.means)
-    estimates = comparison.estimates(linearised, slopes=slopes, across_studies=between)
-    marked = tuple(term for term, is_between in zip(terms, between[1:], strict=True) if is_between)
-    return Coefficients(terms, estimates, modifiers.unsupported, marked)
+    """Attach the variance."""
+    terms = tuple(modifiers.reported)
+    between = np.array([False, *(term in modifiers.between_studies for term in terms)])
+    estimates = comparison.estimates(linearised, slopes=modifiers.slopes, across_studies=between)
+    return Coefficients(terms, estimates, modifiers.unsupported, modifiers.between_studies)
 
 
 def drug_effects(fitted: FittedQuestion) -> DrugEffects:
@@ -68,9 +67,8 @@ def drug_effects(fitted: FittedQuestion) -> DrugEffects:
     if fitted.population.within_studies:
         modifiers = centred_within_studies(modifiers, fitted, comparison.arms[0].counted, fitted.compared)
         projection = project_effect(comparison, modifiers)
-        to_reference = np.eye(
-            1 + len(modifiers.reported)
-        )  # the intercept is for a patient with every modifier at zero
+        # The intercept is for a patient with every modifier at zero.
+        to_reference = np.eye(1 + len(modifiers.reported))
         to_reference[0, 1:] = [-modifiers.means[term] for term in modifiers.reported]
         linearised = projection.coefficients.contrast(to_reference)
         comparisons = {target: fitted.for_population(target).comparison for target in get_args(Target)}

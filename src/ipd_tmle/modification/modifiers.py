@@ -28,6 +28,7 @@ class Modifiers:
     unsupported: dict[str, str]  # terms that were asked for and are left out, and why
     study: Ints
     means: dict[str, float] = field(default_factory=dict)  # of centred columns, before centring
+    between_studies: tuple[str, ...] = ()  # terms that could not be centred within studies
 
     @property
     def design(self) -> Matrix:
@@ -37,7 +38,11 @@ class Modifiers:
     def slopes(self) -> Bools:
         """Which of the intercept and the modifiers vary within some study."""
         same_study = np.diff(self.study) == 0
-        return np.array([False, *(np.diff(column)[same_study].any() for column in self.reported.values())])
+        varies = (
+            term not in self.between_studies and np.diff(column)[same_study].any()
+            for term, column in self.reported.items()
+        )
+        return np.array([False, *varies])
 
     def without(self, reasons: dict[str, str]) -> "Modifiers":
         reported = {term: column for term, column in self.reported.items() if term not in reasons}
@@ -76,16 +81,20 @@ def centred_within_studies(
     study, columns = modifiers.study, modifiers.reported | modifiers.unreported
     variables = modifier_variables(fitted.members, fitted.options.modifiers)
     totals, centred, means = np.bincount(study, counted).clip(1e-300), {}, {}
+    between = []
     for variable in variables:
         varies = in_studies_where_it_varies(variable, study, counted > 0)
         for term in (term for term in variable.terms if term in columns):
             means[term] = float(np.average(columns[term], weights=counted))
-            within = (columns[term] - (np.bincount(study, counted * columns[term]) / totals)[study]) * varies
-            centred[term] = within if (varies & compared).any() else columns[term] - means[term]
+            if (varies & compared).any():
+                study_means = np.bincount(study, counted * columns[term]) / totals
+                centred[term] = (columns[term] - study_means[study]) * varies
+            else:
+                centred[term] = columns[term] - means[term]
+                between.append(term)
     arms = users_and_non_users(fitted.members.takes(fitted.question.drug), compared)
     redundant = aliased({term: centred[term] for term in sorted(modifiers.reported)}, arms)
     reported = {term: centred[term] for term in modifiers.reported if term not in redundant}
     unsupported = dict.fromkeys(redundant, NOT_VARYING) | modifiers.unsupported
-    return Modifiers(
-        reported, unreported_levels(variables, centred, reported, compared), unsupported, study, means
-    )
+    unreported = unreported_levels(variables, centred, reported, compared)
+    return Modifiers(reported, unreported, unsupported, study, means, tuple(between))

@@ -72,8 +72,8 @@ def thin_terms(
                 f"= {variable.levels[0]}{reference}": variable.at(0),
             }
         for label, group in groups.items():
-            cells = users_and_non_users(treated, rows & group, f" with {variable.name} {label}")
-            if lack := population.shortfall(cohort, cells, FOR_A_CELL):
+            where = f" with {variable.name} {label}"
+            if lack := population.shortfall_in_group(cohort, treated, rows & group, where, FOR_A_CELL):
                 thin.setdefault(term, lack)
     return thin
 

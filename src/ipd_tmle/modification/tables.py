@@ -126,10 +126,11 @@ def coefficient_rows(
     return rows
 
 
-def with_risks(row: Row, sets: Sequence[Contrast], position: int = 0) -> Row:
+def with_risks(row: Row, sets: Sequence[Contrast], tabulator: Tabulator, position: int = 0) -> Row:
     """Add each arm's own level to the row of their difference."""
     levels = np.mean([(one.treated[position], one.untreated[position]) for one in sets], axis=0)
-    return row | dict(zip(RISKS, levels, strict=True)) if row["status"] == "ok" else row
+    risks = {name: tabulator.clipped(level, "mean") for name, level in zip(RISKS, levels, strict=True)}
+    return row | risks if row["status"] == "ok" else row
 
 
 def _scope(sets: Sequence[DrugEffects]) -> Scope:
@@ -154,7 +155,7 @@ def _average_rows(
             {drug: [one.difference for one in sets] for drug, sets in contrasts.items()}
         )
         for drug, pooled in family.items():
-            row = with_risks(tabulator.row(pooled, 0, "difference", scopes[drug]), contrasts[drug])
+            row = with_risks(tabulator.row(pooled, 0, "difference", scopes[drug]), contrasts[drug], tabulator)
             rows[drug] |= {f"{target}_{name}": row.get(name, np.nan) for name in BESIDE}
             if target == fits[drug][0].target:
                 rows[drug] |= row

@@ -31,8 +31,8 @@ def subgroups(fitted: FittedQuestion) -> Subgroups:
     groups = []
     for variable in (*variables, *_resistance(members, drug)):
         for position, level in enumerate(variable.levels):
-            cells = users_and_non_users(treated, variable.at(position) & fitted.compared, " in this group")
-            why = fitted.population.shortfall(members, cells, FOR_AN_ARM)
+            group = variable.at(position) & fitted.compared
+            why = fitted.population.shortfall_in_group(members, treated, group, " in this group", FOR_AN_ARM)
             levels[variable.name, level] = why
             if why is None:
                 groups.append((variable.values == position) * 1.0)

@@ -142,7 +142,7 @@ def _subgroup_rows(
             row = not_estimable(str(why), first.scope.notes)
         else:
             k = estimated.index((variable, level))
-            row = with_risks(tabulator.row(pooled, k, "difference", first.scope), sets, k)
+            row = with_risks(tabulator.row(pooled, k, "difference", first.scope), sets, tabulator, k)
         # For a continuous outcome either direction counts, as nothing says which is better.
         seems_to_work = row.get("ci_low", 0) > 0 or (not tabulator.is_risk and row.get("ci_high", 0) < 0)
         warning = DESPITE_RESISTANCE if seems_to_work and (variable, level) == (RESISTANCE, RESISTANT) else ""
@@ -158,7 +158,7 @@ def _study_rows(sets: Sequence[FurtherAnswers], tabulator: Tabulator) -> Rows:
             by_set = [each for one in sets if isinstance(each := one.by_study[study], Contrast)]
             estimated.append(pool([each.difference for each in by_set]))
             own = replace(scope, studies=(study,), population=IN_ONE_STUDY[tabulator.as_published])
-            row = with_risks(tabulator.row(estimated[-1], 0, "difference", own), by_set)
+            row = with_risks(tabulator.row(estimated[-1], 0, "difference", own), by_set, tabulator)
         yield "study_effects", {"study": study} | row
 
     if len(estimated) < FEWEST_STUDIES:
