@@ -52,6 +52,11 @@ def test_a_copy_of_a_file_is_seen_in_another_order_and_format(naming, tmp_path):
     assert "hold the same patients" in message
 
 
+def test_new_identifiers_do_not_hide_a_table_that_was_pasted_twice():
+    table = pd.concat([TABLE, TABLE]).assign(id=range(2 * len(TABLE)))
+    assert "pasted twice" in refusal(table, DRAWN, patient_id="id")
+
+
 def test_a_few_patients_in_two_studies_are_known_by_their_identifiers():
     table = pd.concat([TABLE, FIRST.head(8).assign(study="S2")])
     assert "hold the same patients" in refusal(table, DRAWN, patient_id="id")

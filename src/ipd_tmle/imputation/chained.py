@@ -47,7 +47,8 @@ def impute_chained(
                 values, models[name] = draw_values(variable, predictors, models[name], rng)
             draws[name] = consistent(cohort, variable, values, rng)
             history[name].append(draws[name])
-            for filled in cohort.completed(draws).variables:
+            needed = draws if variable.only_if or len(changing) > 1 else {name: draws[name]}
+            for filled in cohort.completed(needed).variables:
                 if filled.name in changing:
                     columns = filled.columns()
                     predictors.design[:, place[filled.name]] = columns - columns.mean(axis=0)

@@ -94,15 +94,19 @@ def check_blank_groups(
     covariates: Sequence[Variable], entries: Mapping[str, Covariate], study: Ints, log: Log
 ) -> None:
     """Stop at a covariate that is blank throughout a group: imputing it there would invent pregnant men."""
+    samples = {variable.name: _samples(variable) for variable in covariates}
     for variable in covariates:
         only_if = entries[variable.name].only_if
         if only_if == {} or not variable.missing.any():
             continue
         others = [one for one in covariates if one is not variable and one.name not in (only_if or {})]
         key, found = f"covariates.{variable.name}.only_if", []
+        has_record = variable.recorded
         for other in others:
+            if all(has_record[sample].mean() > 0.25 for sample in samples[other.name]):
+                continue
             rows = other.recorded & variable.applies
-            values, recorded = other.values[rows], variable.recorded[rows]
+            values, recorded = other.values[rows], has_record[rows]
             if not recorded.any():
                 continue
             if other.kind != "continuous":
@@ -125,6 +129,16 @@ def check_blank_groups(
                 f"If it does not apply to them, put {{{quote(name)}: [{rest}]}} under {key}. "
                 f"If it does, and is to be imputed for them from the other patients, {otherwise}."
             )
+
+
+def _samples(variable: Variable) -> list[Ints]:
+    """A few patients at each level, or at each end. If they have records, that group needs no closer look."""
+    rows = np.flatnonzero(variable.recorded)
+    rows = rows[np.argsort(variable.values[rows], kind="stable")]
+    if variable.kind == "continuous":
+        return [rows[:8], rows[-8:]]
+    levels = np.split(rows, np.flatnonzero(np.diff(variable.values[rows])) + 1)
+    return [level[:: 1 + len(level) // 100] for level in levels]
 
 
 def _is_blank_at_an_end(values: Floats, recorded: Bools, study: Ints) -> bool:

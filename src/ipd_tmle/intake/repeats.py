@@ -48,11 +48,7 @@ def repeated_patients(cohort: Cohort, origin: Column, identifier: Ints | None) -
     ]
     columns = [_combined(*np.packbits(cohort.taken, axis=1).T), *map(_combined, values)]
     patients = _Patients(cohort, origin, columns, _combined(*columns))
-    if problems := list(_between_groups(patients, identifier)):
-        return problems
-    # Within a study, identifiers have settled who is who.
-    unidentified = np.ones(len(cohort.study), dtype=bool) if identifier is None else identifier < 0
-    return list(_within_studies(patients, unidentified))
+    return list(_between_groups(patients, identifier)) or list(_within_studies(patients))
 
 
 def _combined(*columns: Floats | Ints) -> Ints:
@@ -154,16 +150,14 @@ def _shared_identifiers(
         yield from zip(same.row[is_copy].tolist(), same.col[is_copy].tolist(), strict=True)
 
 
-def _within_studies(patients: _Patients, rows: Bools) -> Iterator[str]:
-    if not rows.any():
-        return
+def _within_studies(patients: _Patients) -> Iterator[str]:
     cohort = patients.cohort
-    tally = _tally(cohort.study[rows], patients.pattern[rows], len(cohort.studies))
-    repeated = _in_multiples(tally) | _too_many_twins(patients, rows, tally)
-    repeated[cohort.study[rows][_in_repeated_run(cohort.study[rows], patients.pattern[rows])]] = True
+    tally = _tally(cohort.study, patients.pattern, len(cohort.studies))
+    repeated = _in_multiples(tally) | _too_many_twins(patients, tally)
+    repeated[cohort.study[_in_repeated_run(cohort.study, patients.pattern)]] = True
     if repeated.any():
         keys = pd.Series(_combined(cohort.study, patients.pattern))
-        second = int(np.argmax(keys.duplicated().to_numpy() & repeated[cohort.study] & rows))
+        second = int(np.argmax(keys.duplicated().to_numpy() & repeated[cohort.study]))
         origin = patients.origin
         example = " and ".join(
             f"{origin.extracts[origin.source[one]].place}, row {origin.row[one]}"
@@ -195,15 +189,15 @@ def _in_multiples(tally: sparse.csr_array) -> Bools:
     return found
 
 
-def _too_many_twins(patients: _Patients, rows: Bools, tally: sparse.csr_array) -> Bools:
+def _too_many_twins(patients: _Patients, tally: sparse.csr_array) -> Bools:
     """Studies with far more sets of identical patients than their columns, taken one by one, imply.
 
     Columns that depend on each other make patients alike too. But they also make pairs who differ in just
     one column, which copies do not, so such pairs raise the number that is expected.
     """
-    study, studies = patients.cohort.study[rows], tally.shape[0]
+    study, studies = patients.cohort.study, tally.shape[0]
     size = np.maximum(tally.sum(axis=1), 1)
-    columns = [column[rows] for column in patients.columns]
+    columns = patients.columns
 
     def pairs(code: Ints) -> Floats:
         return np.maximum(_tally(study, code, studies).power(2).sum(axis=1) - size, 0) / 2
@@ -222,7 +216,7 @@ def _too_many_twins(patients: _Patients, rows: Bools, tally: sparse.csr_array) -
 
     if not found().any():
         return found()
-    identical = pairs(patients.pattern[rows])
+    identical = pairs(patients.pattern)
     before = list(accumulate(columns, _combined, initial=np.zeros_like(study)))
     after = list(accumulate(columns[::-1], _combined, initial=np.zeros_like(study)))[::-1]
     for at, agree in enumerate(agreement):

@@ -56,7 +56,12 @@ def _xls(path: Path) -> dict[str, Layout]:
     with (
         Path(os.devnull).open("w") as unwanted,
         xlrd.open_workbook(
-            path, logfile=unwanted, formatting_info=True, ignore_workbook_corruption=True, ragged_rows=True
+            path,
+            logfile=unwanted,
+            formatting_info=True,
+            encoding_override="latin-1",
+            ignore_workbook_corruption=True,
+            ragged_rows=True,
         ) as book,
     ):
         return {
