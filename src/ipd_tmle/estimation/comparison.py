@@ -74,9 +74,12 @@ class Comparison:
             found = self.estimates(means, across_studies=True).covariance.diagonal()
             covariance = covariance + matrix * np.maximum(least - found, 0) @ matrix.T
         if network and evidence:
-            squared_shares = ((network.loadings @ matrix.T) ** 2).sum(axis=0) / 2 * ~is_mean
+            # Two regimens' difference varies by tau between studies. The rest, a mixture, is the reference.
+            arm_variances = matrix.any(axis=0) / 2
+            loadings = (network.loadings @ matrix.T).reshape(-1, len(self.arms), len(matrix))
+            squared_shares = arm_variances @ (loadings**2).sum(axis=0) * ~is_mean
             residuals, variances = network.residuals * self.width, network.variances * self.width**2
-            evidence = StudyEvidence(residuals, variances, squared_shares, is_network=True)
+            evidence = StudyEvidence(residuals, variances, squared_shares, arm_variances)
         estimate = estimates.estimate + self.origin * matrix.sum(axis=1)
         return replace(estimates, estimate=estimate, covariance=covariance, evidence=evidence)
 

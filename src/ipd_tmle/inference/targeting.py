@@ -16,6 +16,7 @@ PREDICTION_BOUND = 0.001
 TILT_RIDGE = 1e-6
 # Leaving a study out keeps this much of it, so that a term which it alone informs stays defined.
 REMNANT = 1e-4
+CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,10 @@ def project(targeted: Targeted, design: Matrix, *, separately: bool = False) -> 
     """
     study, modifiers, values = targeted.study, targeted.modifiers, targeted.values
     weight, residual = targeted.arm.weight, targeted.residual
-    studies, identity = int(study[-1]) + 1, np.eye(design.shape[1])
-    edges = np.searchsorted(study, np.arange(studies + 1))
+    studies, kept = int(study[-1]) + 1, np.eye(design.shape[1]) if separately else 1
     counted, corrections = design * targeted.arm.counted[:, None], design * (weight * residual)[:, None]
-    squares = _products_by_study(counted, design, edges) * (identity if separately else 1)
-    inverse = np.linalg.inv(squares.sum(axis=0))
+    square = _Products(counted, design, study, kept)
+    inverse = np.linalg.inv(square.total)
     estimate = inverse @ (values @ counted + (corrections.sum(axis=0) if modifiers is None else 0))
     departures = counted * (values[:, None] - (estimate if separately else (design @ estimate)[:, None]))
     pull = -group_sums(departures, study, studies)
@@ -93,12 +93,17 @@ def project(targeted: Targeted, design: Matrix, *, separately: bool = False) -> 
         pull -= group_sums(corrections, study, studies)
     else:
         slopes, weighted = modifiers * (values * (1 - values))[:, None], modifiers * weight[:, None]
-        hessians = _products_by_study(slopes, weighted, edges)
-        responses = _products_by_study(counted, slopes, edges)
-        scores = _products_by_study(weighted, residual[:, None], edges)
+        hessian, responses = _Products(slopes, weighted, study), _Products(counted, slopes, study)
+        scores = group_sums(weighted * residual[:, None], study, studies)[..., None]
         ridge = TILT_RIDGE * np.eye(modifiers.shape[1])
-        pull -= (_without_each(responses) @ solve(_without_each(hessians) + ridge, scores))[..., 0]
-        response = solve(hessians.sum(axis=0) + ridge, responses.sum(axis=0).T @ inverse)
+        for some in _in_batches(studies, modifiers):
+            pull[some] -= (responses.without(some) @ solve(hessian.without(some) + ridge, scores[some]))[
+                ..., 0
+            ]
+        response = solve(hessian.total + ridge, responses.total.T @ inverse)
+    shifts = [
+        solve(square.without(some), pull[some, :, None])[..., 0] for some in _in_batches(studies, design)
+    ]
 
     # Transposed products keep each column contiguous, as `design` is, which later sums run faster on.
     plug_in, to_outcome = inverse @ departures.T, response.T @ weighted.T
@@ -111,7 +116,7 @@ def project(targeted: Targeted, design: Matrix, *, separately: bool = False) -> 
         influence=(plug_in + inverse @ corrections.T).T,
         moves=(plug_in + to_outcome * residual).T,
         noise=(to_outcome * targeted.deviation).T,
-        shifts=solve(_without_each(squares), pull[..., None])[..., 0],
+        shifts=np.vstack(shifts),
     )
 
 
@@ -124,9 +129,21 @@ def working_deviation(arm: Arm, outcome: Floats, residual: Floats) -> Floats:
     return np.full(len(arm.weight), np.sqrt((residual @ residual + tosses / 4) / (len(outcome) + tosses)))
 
 
-def _products_by_study(left: Matrix, right: Matrix, edges: Ints) -> Matrix:
-    return np.array([left[start:stop].T @ right[start:stop] for start, stop in pairwise(edges.tolist())])
+class _Products:
+    """left' right, summed over all patients or over all but one study's. `kept` masks its cells."""
+
+    def __init__(self, left: Matrix, right: Matrix, study: Ints, kept: Matrix | int = 1) -> None:
+        self.left, self.right, self.kept = left, right, kept
+        self.edges = np.searchsorted(study, np.arange(study[-1] + 2)).tolist()
+        self.total = left.T @ right * kept
+
+    def without(self, studies: slice) -> Matrix:
+        pieces = pairwise(self.edges[studies.start : studies.stop + 1])
+        own = np.array([self.left[start:stop].T @ self.right[start:stop] for start, stop in pieces])
+        return self.total - (1 - REMNANT) * own * self.kept
 
 
-def _without_each(by_study: Matrix) -> Matrix:
-    return by_study.sum(axis=0) - (1 - REMNANT) * by_study
+def _in_batches(studies: int, columns: Matrix) -> list[slice]:
+    """Few enough studies at a time that a square matrix for each takes little memory."""
+    size = max(CELLS_AT_ONCE // columns.shape[1] ** 2, 1)
+    return [slice(start, start + size) for start in range(0, studies, size)]
