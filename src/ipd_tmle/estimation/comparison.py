@@ -75,7 +75,7 @@ class Comparison:
             covariance = covariance + matrix * np.maximum(least - found, 0) @ matrix.T
         if network and evidence:
             # Two regimens' difference varies by tau between studies. The rest, a mixture, is the reference.
-            arm_variances = matrix.any(axis=0) / 2
+            arm_variances = np.where(matrix.any(axis=0), 0.5, 0.0)
             loadings = (network.loadings @ matrix.T).reshape(-1, len(self.arms), len(matrix))
             squared_shares = arm_variances @ (loadings**2).sum(axis=0) * ~is_mean
             residuals, variances = network.residuals * self.width, network.variances * self.width**2
