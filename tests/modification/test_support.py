@@ -12,12 +12,6 @@ from ipd_tmle.intake.build import from_table
 
 PAPER = ["lasso", "forward", "stepwise"]
 BOTH_METHODS = pytest.mark.parametrize("method", ["calibrated", "published"])
-# The default outcome model learns from every patient. With these settings, those left out have no say at all.
-OWN_PATIENTS_ONLY = pytest.mark.parametrize(
-    "settings",
-    [{"method": "published", "learners": ["logistic"]}, {"learners": ["mean"], "estimator": "aiptw"}],
-    ids=["published", "calibrated"],
-)
 
 
 def terms(results):
@@ -26,6 +20,19 @@ def terms(results):
 
 def averages(results):
     return results.average_effects.set_index("drug")
+
+
+def assert_same_patients(confined, alone, method):
+    """Both analyses of A weight the same patients. Only the default's outcome model learns from the rest."""
+    weighted = ["share_treated", "effective_treated", "effective_untreated"]
+    pd.testing.assert_frame_equal(
+        *(one.propensity_summary.loc[[0], weighted] for one in (confined, alone)), rtol=1e-3
+    )
+    ours, theirs = (one.average_effects.loc[0] for one in (confined, alone))
+    assert ours["crude_difference"] == pytest.approx(theirs["crude_difference"])
+    if method == "published":
+        columns = ["estimate", "std_error"]
+        assert ours[columns].tolist() == pytest.approx(theirs[columns].tolist(), abs=1e-5)
 
 
 @BOTH_METHODS
@@ -158,12 +165,12 @@ def test_leaving_the_nested_drug_out_as_the_paper_did_credits_its_effect_to_the_
     assert terms(results).loc[[("A", "B"), ("B", "A")], "status"].eq("not_estimable").all()
 
 
-@OWN_PATIENTS_ONLY
-def test_the_config_can_name_the_population(patients, run, settings):
+@BOTH_METHODS
+def test_the_config_can_name_the_population(patients, run, method):
     table = patients()
-    asked = averages(run(table, drugs={"A": {"within": {"B": True}}, "B": {}}, **settings)).loc["A"]
-    alone = averages(run(table[table["B"] == 1].drop(columns="B"), **settings)).loc["A"]
-    assert asked["estimate"] == pytest.approx(alone["estimate"], abs=1e-5)
+    settings = {"method": method, "learners": ["logistic"]}
+    asked = run(table, drugs={"A": {"within": {"B": True}}, "B": {}}, **settings)
+    assert_same_patients(asked, run(table[table["B"] == 1].drop(columns="B"), **settings), method)
 
 
 @BOTH_METHODS
@@ -173,17 +180,15 @@ def test_drugs_with_the_same_users_are_both_not_estimable(patients, run, method)
     assert rows["status"].to_dict() == {"A": "not_estimable", "B": "ok", "TWIN": "not_estimable"}
 
 
-@OWN_PATIENTS_ONLY
-def test_below_five_studies_only_studies_with_both_arms_count_and_every_row_says_so(patients, run, settings):
+@BOTH_METHODS
+def test_below_five_studies_only_studies_with_both_arms_count_and_every_row_says_so(patients, run, method):
     table = patients(4, 400)
     table.loc[table["study"] == "s00", ["A", "cured"]] = 0
+    settings = {"method": method, "learners": ["logistic"]}
     results = run(table, ["modification", "further"], **settings)
     for name in ("effect_modification", "average_effects", "within_study", "subgroup_effects"):
         assert results.tables[name]["note"].str.contains("these studies only").all()
-    without = averages(run(table[table["study"] != "s00"], **settings)).loc["A"]
-    assert averages(results).loc["A", ["estimate", "std_error"]].tolist() == pytest.approx(
-        without[["estimate", "std_error"]].tolist(), abs=1e-5
-    )
+    assert_same_patients(results, run(table[table["study"] != "s00"], **settings), method)
 
 
 def test_a_modifier_aliased_in_one_imputed_set_is_not_pooled_over_the_others(patients):
