@@ -5,6 +5,7 @@ import numpy as np
 from ipd_tmle.cohort.design import Design
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.config.regimens import Regimens
+from ipd_tmle.inference.targeting import Arm
 
 
 def settings_for(cohort, **changes):
@@ -19,5 +20,11 @@ def regimen_question(cohort, **changes):
     return settings_for(cohort, **changes).questions("regimens")[0]
 
 
-def design_of(x):
-    return Design(tuple(f"x{k}" for k in range(x.shape[1])), x, np.zeros(len(x), dtype=int))
+def design_of(x, study=None):
+    study = np.zeros(len(x), dtype=int) if study is None else study
+    return Design(tuple(f"x{k}" for k in range(x.shape[1])), x, study, ("covariate",) * x.shape[1])
+
+
+def arm_of(initial, weight):
+    """An arm whose mean is over all patients alike."""
+    return Arm(initial, weight, np.ones(len(weight)))

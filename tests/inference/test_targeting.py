@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from estimation_support import arm_of
 from scipy.special import expit, logit
 
-from ipd_tmle.inference.targeting import Arm, project, target_arm
+from ipd_tmle.inference.targeting import project, target_arm
 from ipd_tmle.inference.variance import with_variance
 
 
@@ -19,7 +20,7 @@ def data(seed=0, studies=12):
 
 
 def ours(study, v, g, a, y, q1, q0, estimator="tmle"):
-    arms = Arm(q1, a / g), Arm(q0, ~a / (1 - g))
+    arms = arm_of(q1, a / g), arm_of(q0, ~a / (1 - g))
     treated, untreated = (project(target_arm(arm, y, v, study, estimator), v) for arm in arms)
     return treated - untreated
 
@@ -63,18 +64,20 @@ def test_shifts_are_what_refitting_without_each_study_gives(estimator, tolerance
 
 def test_noise_is_the_derivative_of_the_estimate_in_each_outcome():
     study, v, g, a, y, q1, _ = data()
-    arm, patient = Arm(q1, a / g), np.flatnonzero(a & (y == 0))[0]
+    arm, patient = arm_of(q1, a / g), np.flatnonzero(a & (y == 0))[0]
     targeted = target_arm(arm, y, v, study)
     nudged = project(target_arm(arm, y + 0.01 * (np.arange(len(y)) == patient), v, study), v)
     before = project(targeted, v)
     np.testing.assert_allclose(
-        (nudged.estimate - before.estimate) / 0.01, before.noise[patient] / targeted.deviation, rtol=0.01
+        (nudged.estimate - before.estimate) / 0.01,
+        before.noise[patient] / targeted.deviation[patient],
+        rtol=0.01,
     )
 
 
 def test_overlapping_groups_have_the_means_that_each_has_alone():
     study, v, g, a, y, q1, _ = data()
-    targeted, groups = target_arm(Arm(q1, a / g), y, v, study), v[:, [0, 2]]
+    targeted, groups = target_arm(arm_of(q1, a / g), y, v, study), v[:, [0, 2]]
     together = project(targeted, groups, separately=True)
     for k in range(2):
         for joint, alone in zip(together.parts, project(targeted, groups[:, [k]]).parts, strict=True):
@@ -85,7 +88,7 @@ def test_three_patients_all_cured_leave_the_tilt_bounded_and_the_interval_wide()
     study, v, g, a, y, q1, _ = data()
     cell = np.flatnonzero(a)[:3]
     v[:, 2], y[cell] = np.isin(np.arange(len(y)), [*cell, *np.flatnonzero(~a)[:200]]), 1
-    targeted = target_arm(Arm(q1, a / g), y, v, study)
+    targeted = target_arm(arm_of(q1, a / g), y, v, study)
     assert targeted.solved
     assert np.all(targeted.values < 1)
     assert with_variance(project(targeted, v), "jackknife").covariance[2, 2] > 0.1**2
@@ -94,5 +97,5 @@ def test_three_patients_all_cured_leave_the_tilt_bounded_and_the_interval_wide()
 @pytest.mark.parametrize("rule", ["jackknife", "unclustered"])
 def test_fifteen_users_who_all_succeed_never_give_an_interval_of_zero_width(rule):
     study, ones, users = np.repeat(np.arange(5), 60), np.ones((300, 1)), np.arange(300) % 20 == 0
-    targeted = target_arm(Arm(np.full(300, 0.99), users * 20.0), users * 1.0, ones, study)
+    targeted = target_arm(arm_of(np.full(300, 0.99), users * 20.0), users * 1.0, ones, study)
     assert np.sqrt(with_variance(project(targeted, ones), rule).covariance[0, 0]) > 0.04

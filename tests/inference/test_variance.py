@@ -1,18 +1,21 @@
 import numpy as np
 import pytest
+from estimation_support import arm_of
 from scipy import stats
 
 from ipd_tmle.inference.heterogeneity import heterogeneity
 from ipd_tmle.inference.multiplicity import adjust_p_values
-from ipd_tmle.inference.pooling import pool, pool_by_name
-from ipd_tmle.inference.targeting import Arm, project, target_arm
+from ipd_tmle.inference.pooling import pool
+from ipd_tmle.inference.targeting import project, target_arm
 from ipd_tmle.inference.variance import Estimates, with_variance
-from ipd_tmle.inference.weights import default_bound, effective_size
+from ipd_tmle.inference.weights import effective_size, gruber_bound
+from ipd_tmle.modification.effects import Coefficients
+from ipd_tmle.modification.tables import shared_terms
 
 
 def mean_of(outcome, study):
     ones = np.ones((len(outcome), 1))
-    return project(target_arm(Arm(ones[:, 0] / 2, ones[:, 0]), outcome, ones, study, "aiptw"), ones)
+    return project(target_arm(arm_of(ones[:, 0] / 2, ones[:, 0]), outcome, ones, study, "aiptw"), ones)
 
 
 def test_with_equal_studies_a_mean_gets_the_t_test_of_the_study_means():
@@ -84,8 +87,13 @@ def test_one_set_passes_through(df):
 
 
 def test_terms_are_pooled_by_name_and_never_over_some_of_the_sets():
-    names, pooled = pool_by_name([(("a", "b", "c"), one_set([1.0, 5, 10])), (("c", "a"), one_set([20.0, 2]))])
+    sets = [
+        Coefficients(("a", "b", "c"), one_set([0, 1.0, 5, 10]), {}),
+        Coefficients(("c", "a"), one_set([0, 20.0, 2]), {}),
+    ]
+    names, positions = shared_terms(sets)
     assert names == ["a", "c"]
+    pooled = pool([one.estimates.take(at) for one, at in zip(sets, positions, strict=True)])
     assert list(pooled.estimate) == [1.5, 15]
 
 
@@ -94,9 +102,8 @@ def test_a_missing_p_value_is_not_in_the_family():
     assert np.isnan(adjust_p_values(np.array([np.nan]))).all()
 
 
-def test_the_bound_is_grubers_unless_the_arm_is_rare():
-    assert default_bound(np.arange(9030) < 4000) == pytest.approx(0.0058, abs=5e-5)
-    assert default_bound(np.arange(9000) < 90) == pytest.approx(0.001)
+def test_grubers_bound_and_kishs_effective_size():
+    assert gruber_bound(9030) == pytest.approx(0.0058, abs=5e-5)
     assert effective_size(np.array([0.0, 3, 3])) == 2
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
+from estimation_support import arm_of
 from numpy.testing import assert_allclose
 
 from ipd_tmle.inference.multiplicity import adjust_p_values
 from ipd_tmle.inference.pooling import pool
-from ipd_tmle.inference.targeting import REMNANT, Arm, project, target_arm
+from ipd_tmle.inference.targeting import REMNANT, project, target_arm
 from ipd_tmle.inference.variance import Estimates, with_variance
 
 
@@ -19,8 +20,8 @@ def effect(patients, outcome, modifiers, estimator="tmle"):
     design = np.column_stack([np.ones(len(patients)), patients[modifiers]])
     treated, g, study = (patients[name].to_numpy() for name in ("treated", "g", "study"))
     arms = (
-        Arm(patients["q1"].to_numpy(), treated / g),
-        Arm(patients["q0"].to_numpy(), (1 - treated) / (1 - g)),
+        arm_of(patients["q1"].to_numpy(), treated / g),
+        arm_of(patients["q0"].to_numpy(), (1 - treated) / (1 - g)),
     )
     first, second = (
         project(target_arm(arm, outcome.to_numpy(), design, study.astype(int) - 1, estimator), design)
