@@ -86,6 +86,8 @@ def test_short_forms_mean_the_long_ones():
         ({"covariates": ["a"]}, "drugs.A has the same name"),
         ({"drugs": ["A", "B", "A+B"]}, "the name of the regimen"),
         ({"covariates": ["age", "age=old"]}, "a level of another covariate"),
+        ({"drugs": ["A", "B", "A and B"], "pairs": [["A", "B"]]}, "a comparison has this name"),
+        ({"method": "published", "population": "overlap"}, "estimates effects in everyone"),
         ({"covariates": ["Y"]}, "is the outcome"),
         ({"studies": {"x": {"rename": {"edad": "aeg"}}}}, 'Did you mean "age"?'),
     ],

@@ -74,6 +74,8 @@ def _analysis(settings: Settings) -> Iterator[str]:
         yield "analyse: the list is empty. Name a drug, or remove the key to analyse all."
     for pair in settings.pairs:
         yield from _unknown("pairs", pair, settings.drugs, "under `drugs`")
+    for name in settings.drugs.keys() & {"the regimens", *(" and ".join(pair) for pair in settings.pairs)}:
+        yield f"drugs.{name}: a comparison has this name too. Rename the drug, and give its `column`."
     if len({frozenset(pair) for pair in settings.pairs}) < len(settings.pairs):
         yield "pairs: a pair is listed twice. Remove one."
     yield from _unknown("learners", settings.outcome_learners, settings.outcome_learners, "a learner")
