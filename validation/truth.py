@@ -45,10 +45,9 @@ class Truth:
         return dict(zip(terms, slopes.tolist(), strict=True))
 
     def regimen_means(self, target: Target, regimens: Sequence[str]) -> dict[str, float]:
-        """With `overlap`, among the patients of the studies that gave one of these regimens."""
+        """With `overlap`, among the patients who took one of these regimens."""
         users, risks = zip(*map(self._regimen, regimens), strict=True)
-        gave = np.bincount(self.cohort.study, np.any(users, axis=0)) > 0
-        weight = self.weight * gave[self.cohort.study] if target == "overlap" else self.weight
+        weight = self.weight * np.any(users, axis=0) if target == "overlap" else self.weight
         return {name: _mean(risk, weight) for name, risk in zip(regimens, risks, strict=True)}
 
     def _given(self, drugs: Mapping[str, bool]) -> Bools:

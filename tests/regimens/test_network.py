@@ -13,18 +13,7 @@ def tables(cohort, **changes):
     return analyse_cohort(cohort, settings_for(cohort, **changes), ["regimens"])
 
 
-@pytest.mark.parametrize(
-    "learner",
-    [
-        "mixed",
-        pytest.param(
-            "mean",
-            marks=pytest.mark.xfail(
-                strict=True, reason="All unlisted regimens are one arm, so only the outcome model parts them."
-            ),
-        ),
-    ],
-)
+@pytest.mark.parametrize("learner", ["mixed", "mean"])
 def test_trials_with_different_control_arms_give_no_false_difference(make_cohort, learner):
     """A and B are equal. Eight trials set A against C, eight B against the worse D, and four A against B."""
     rng = np.random.default_rng(0)

@@ -61,11 +61,7 @@ class Comparison:
         return Contrast(self.estimates(treated - untreated), *levels)
 
     def contrasts_of_means(self, matrix: Matrix) -> Estimates:
-        """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale.
-
-        Arms beyond its last column take part in the targeting only.
-        """
-        matrix = np.pad(matrix, ((0, 0), (0, len(self.arms) - matrix.shape[1])))
+        """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale."""
         network = target_network(self.arms, self.outcome, self.study) if self.is_network else None
         means, is_mean = network.means if network else stack(self.means()), matrix.sum(axis=1) != 0
         estimates = self.estimates(means.contrast(matrix), across_studies=is_mean)
@@ -74,12 +70,9 @@ class Comparison:
             found = self.estimates(means, across_studies=True).covariance.diagonal()
             covariance = covariance + matrix * np.maximum(least - found, 0) @ matrix.T
         if network and evidence:
-            # Two regimens' difference varies by tau between studies. The rest, a mixture, is the reference.
-            arm_variances = np.where(matrix.any(axis=0), 0.5, 0.0)
-            loadings = (network.loadings @ matrix.T).reshape(-1, len(self.arms), len(matrix))
-            squared_shares = arm_variances @ (loadings**2).sum(axis=0) * ~is_mean
+            squared_shares = ((network.loadings @ matrix.T) ** 2).sum(axis=0) / 2 * ~is_mean
             residuals, variances = network.residuals * self.width, network.variances * self.width**2
-            evidence = StudyEvidence(residuals, variances, squared_shares, arm_variances)
+            evidence = StudyEvidence(residuals, variances, squared_shares, is_network=True)
         estimate = estimates.estimate + self.origin * matrix.sum(axis=1)
         return replace(estimates, estimate=estimate, covariance=covariance, evidence=evidence)
 

@@ -39,11 +39,8 @@ class Treatment:
     takes: Mapping[str, bool]
     patients: Bools | None = None  # those of the cohort whom its mean is over, if not the whole population
     for_everyone: bool = True  # its mean may be carried over to the whole cohort
-    besides: tuple["Treatment", ...] = ()  # if any, this arm is the patients who had none of these
 
     def received(self, cohort: Cohort) -> Bools:
-        if self.besides:
-            return ~np.any([other.received(cohort) for other in self.besides], axis=0)
         return np.all([cohort.takes(drug) == taken for drug, taken in self.takes.items()], axis=0)
 
 

@@ -129,15 +129,9 @@ def _regimens(cohort: Cohort, question: Question) -> Population | NotEstimable:
         )
         for one in regimens
     )
-    compared = np.any([regimen.population for regimen in regimens], axis=0)
-    if question.within_studies:
-        # A study's other patients help to fix its level, and so sharpen each comparison within it.
-        main = next(regimen.population for regimen in regimens if regimen.in_main_group)
-        rest = Treatment("another regimen", {}, main, besides=treatments)
-        treatments += (rest,) if (rest.received(cohort) & compared).any() else ()
     return Population(
         rows=np.ones(len(cohort.study), dtype=bool),
-        compared=compared,
+        compared=np.any([regimen.population for regimen in regimens], axis=0),
         treatments=treatments,
         confounders=(),
         these_studies_only=has_few_studies(cohort),

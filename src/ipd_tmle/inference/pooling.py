@@ -79,7 +79,7 @@ def _pooled_evidence(sets: Sequence[StudyEvidence]) -> StudyEvidence:
     between = (1 + 1 / count) * estimates.var(axis=0) * count / max(count - 1, 1)
     variances = np.mean([one.variances for one in sets], axis=0) + between
     squared_shares = np.mean([one.squared_shares for one in sets], axis=0)
-    return StudyEvidence(estimates.mean(axis=0), variances, squared_shares, sets[0].arm_variances)
+    return StudyEvidence(estimates.mean(axis=0), variances, squared_shares, sets[0].is_network)
 
 
 def pool_family(

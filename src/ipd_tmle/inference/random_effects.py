@@ -31,11 +31,7 @@ class StudyEvidence:
     estimates: Matrix  # (J, p) each study's own, less a constant; in a network (J, R), a column for each arm
     variances: Matrix  # their sampling variances; infinite where a study has no estimate
     squared_shares: Floats  # (p,) the multiple of tau^2 in each variance; zero if it is already allowed for
-    arm_variances: Floats | None = None  # (R,) in a network, the multiple of tau^2 in each arm of a study
-
-    @property
-    def is_network(self) -> bool:
-        return self.arm_variances is not None
+    is_network: bool = False
 
     def take(self, positions: list[int]) -> Self:
         columns = slice(None) if self.is_network else positions
@@ -43,15 +39,13 @@ class StudyEvidence:
             self.estimates[:, columns],
             self.variances[:, columns],
             self.squared_shares[positions],
-            self.arm_variances,
+            self.is_network,
         )
 
     def log_likelihoods(self, spreads: Floats) -> Matrix:
         """A row for each estimate, or one for a whole network."""
-        if self.arm_variances is not None:
-            return _network_likelihood(
-                self.estimates, self.variances, np.outer(spreads**2, self.arm_variances)
-            )[None]
+        if self.is_network:
+            return _network_likelihood(self.estimates, self.variances, spreads)[None]
         pairs = zip(self.estimates.T, self.variances.T, strict=True)
         return np.array([restricted_likelihood(*pair, spreads)[0] for pair in pairs]).reshape(
             -1, len(spreads)
@@ -70,12 +64,12 @@ def restricted_likelihood(
     return (np.log(precision).sum(axis=1) - np.log(total) - misfit) / 2, mean, total
 
 
-def _network_likelihood(cells: Matrix, variances: Matrix, between: Matrix) -> Floats:
-    """The same with a mean for each study and each arm. `between` (G, R) is what each spread adds."""
+def _network_likelihood(cells: Matrix, variances: Matrix, spreads: Floats) -> Floats:
+    """The same with a mean for each study and each arm. Each cell has half of a difference's tau^2."""
     used = np.isfinite(variances).any(axis=1)
     cells, variances, log_likelihood = cells[used], variances[used], []
-    for added in between:
-        precision = 1 / (variances + added)
+    for spread in spreads:
+        precision = 1 / (variances + spread**2 / 2)
         total = precision.sum(axis=1, keepdims=True)
         centred = cells - (precision * cells).sum(axis=1, keepdims=True) / total
         information, axes = np.linalg.eigh(np.diag(precision.sum(axis=0)) - precision.T @ (precision / total))

@@ -38,7 +38,9 @@ class MixedFit:
     intercept_variances: Floats  # (J,) given the coefficients
 
     def linear_predictor(self, design: Design) -> Floats:
-        return self.coefficients[0] + design.combined(self.coefficients[1:]) + self.intercepts[design.study]
+        """A study that the fit did not see has an intercept of zero."""
+        intercepts = np.append(self.intercepts, 0).take(design.study, mode="clip")
+        return self.coefficients[0] + design.combined(self.coefficients[1:]) + intercepts
 
     def predict(self, design: Design) -> Floats:
         return self.family.mean(self.linear_predictor(design))

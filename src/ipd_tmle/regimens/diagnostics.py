@@ -39,10 +39,9 @@ class Diagnostics:
 
 
 def diagnose(cohort: Cohort, scores: Matrix, weights: Weights) -> Diagnostics:
-    """`scores` has a column for each regimen. `weights` may have one more, for all other regimens."""
     variables, columns = named_covariates(cohort)
     rows = []
-    arms = zip(scores.T, weights.in_arm.T, weights.stands_for.T, weights.truncated.T, strict=False)
+    arms = zip(scores.T, weights.in_arm.T, weights.stands_for.T, weights.truncated.T, strict=True)
     for score, weight, counted, truncated in arms:
         rows.append(
             (

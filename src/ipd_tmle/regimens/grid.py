@@ -52,9 +52,7 @@ def estimate_grid(completed: Cohort, options: GridOptions) -> GridEstimates:
         return GridEstimates({}, {})
     scores = {score: _scores(completed, options.question, score) for score in options.scores}
     diagnostics = {
-        name: diagnose(
-            data.cohort, one[:, : len(data.regimens)], _comparison(data, one, one, options.estimate).weights
-        )
+        name: diagnose(data.cohort, one, _comparison(data, one, one, options.estimate).weights)
         for name, one in scores.items()
     }
     return GridEstimates(estimate_cells(data, scores, options.truncations, options.estimate), diagnostics)
@@ -91,10 +89,7 @@ def estimate_cells(
     truncations: tuple[float, ...],
     options: EstimateOptions,
 ) -> dict[Cell, Means]:
-    """G-computation, then IPTW, propensity score adjustment and TMLE on each score.
-
-    Within studies, scores and the default's predictions may have a last column for all other regimens.
-    """
+    """G-computation, then IPTW, propensity score adjustment and TMLE on each score."""
     cells, outcomes = {}, {}
     for adjusted, form in product((False, True), FORMS):
         outcomes[form] = _outcomes(data, form, adjusted=adjusted)  # the adjusted ones come last, and stay
@@ -105,13 +100,12 @@ def estimate_cells(
         weighted = _comparison(data, values, np.full(values.shape, 0.5), truncated)
         cells[Cell(score, "IPTW", truncation)] = _targeted(weighted, np.zeros(len(data.regimens), dtype=bool))
         for numeral, form in NUMERALS.items():
-            pairs = zip(data.regimens, weighted.weights.chance.T, strict=False)
+            pairs = zip(data.regimens, weighted.weights.chance.T, strict=True)
             fits = [predict_on_score(data, regimen, one, form) for regimen, one in pairs]
             predictions, lasso = map(np.array, zip(*fits, strict=True))
             cells[Cell(score, f"PSA({numeral})", truncation)] = _plug_in(data, predictions.T, lasso)
         for numeral, form in NUMERALS.items():
             predictions, lasso = outcomes[form]
-            predictions = np.hstack([predictions, outcomes["regimen"][0][:, predictions.shape[1] :]])
             targeted = _targeted(_comparison(data, values, predictions, truncated), lasso)
             cells[Cell(score, f"TMLE({numeral})", truncation)] = targeted
     return cells
@@ -122,7 +116,7 @@ def _g_computation(form: Form, adjusted: bool) -> Cell:
 
 
 def _plug_in(data: RegimenData, predictions: Matrix, lasso: Bools) -> Means:
-    pairs = zip(data.regimens, predictions.T, strict=False)
+    pairs = zip(data.regimens, predictions.T, strict=True)
     means = np.array([values[regimen.population].mean() for regimen, values in pairs])
     return Means(data.origin + data.width * means, lasso)
 

@@ -18,11 +18,11 @@ class RegimenMeans:
 
 
 def regimen_means(fitted: FittedQuestion) -> RegimenMeans:
-    identity = np.eye(sum(not treatment.besides for treatment in fitted.population.treatments))
+    identity = np.eye(len(fitted.population.treatments))
     first, second = np.triu_indices(len(identity), 1)
     estimates = fitted.comparison.contrasts_of_means(
         np.vstack([identity, identity[first] - identity[second]])
     )
     coded = fitted.members if fitted.population.within_studies else as_published(fitted.members)
-    diagnostics = diagnose(coded, fitted.propensity.chance[:, : len(identity)], fitted.comparison.weights)
+    diagnostics = diagnose(coded, fitted.propensity.chance, fitted.comparison.weights)
     return RegimenMeans(estimates, diagnostics, fitted.outcome.overfitted)

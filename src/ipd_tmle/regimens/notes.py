@@ -20,7 +20,7 @@ WORRYING_IMBALANCE = 0.5
 
 
 def informing_studies(cohort: Cohort, regimen: Regimen, question: Question) -> int:
-    """The studies that gave the regimen and, if any study did, something else that it is compared with."""
+    """The studies that gave the regimen and, if any study did, another of those that are compared."""
     others = np.bincount(cohort.study[regimen.population & ~regimen.users], minlength=len(cohort.studies)) > 0
     comparing = np.count_nonzero(regimen.given & others)
     return int(comparing if question.within_studies and comparing else regimen.given.sum())
@@ -36,8 +36,10 @@ def for_whom(regimen: Regimen, question: Question, options: EstimateOptions) -> 
         return "All patients, including those whose study never gave this regimen."
     if not question.within_studies:
         return "All patients in the studies that gave this regimen."
+    if (regimen.population == regimen.users).all():
+        return "Patients who took this regimen."
     if regimen.in_main_group:
-        return "All patients in the studies that gave any of the connected regimens."
+        return "Patients who took any of the regimens that shared studies connect."
     return "Patients who took this regimen, or one that a study gave beside it."
 
 

@@ -47,20 +47,15 @@ def estimable(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
 def _in_networks(cohort: Cohort, regimens: list[Regimen]) -> tuple[Regimen, ...]:
     """Group the regimens that shared studies connect. The group with the most patients is ranked.
 
-    Its means are over all patients of the studies that gave any of its regimens. Any other group's are over
-    the patients who took one of its own. A tie goes by the drugs' names.
+    A group's means are over the patients who took one of its regimens. A tie goes by the drugs' names.
     """
     given = np.array([regimen.given & regimen.estimable for regimen in regimens]).T
     users, groups = np.array([regimen.users & regimen.estimable for regimen in regimens]).T, connected(given)
     by_name = sorted(range(len(regimens)), key=lambda k: sorted(drug_names(cohort, regimens[k].drugs)))
     main = max(groups[by_name], key=lambda group: (group.sum() > 1, users[:, group].sum()))
-    in_its_studies = given[cohort.study] @ main
-    populations = [
-        in_its_studies if ranked else users @ group for ranked, group in zip(main, groups, strict=True)
-    ]
     return tuple(
-        replace(regimen, population=patients, in_main_group=bool(ranked))
-        for regimen, patients, ranked in zip(regimens, populations, main, strict=True)
+        replace(regimen, population=users @ group, in_main_group=bool(ranked))
+        for regimen, group, ranked in zip(regimens, groups, main, strict=True)
     )
 
 
