@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 from ipd_tmle.arrays import generator
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.estimation.regimens.boosting import boosting_scores
-from ipd_tmle.estimation.regimens.choices import Choices, merge_rest
+from ipd_tmle.estimation.regimens.choices import Choices
 from ipd_tmle.estimation.regimens.data import regimen_data
 from ipd_tmle.estimation.regimens.scores import PUBLISHED_RIDGE, regimen_classes
 from ipd_tmle.estimation.regimens.softmax import softmax_scores
@@ -78,7 +78,8 @@ def main() -> None:
     published = parse_settings(settings | {"method": "published"})
     problem = regimen_data(from_table(table, published).cohort, published.questions("regimens")[0])
     wanted, x = len(problem.regimens), problem.x[:, problem.x.any(axis=0)]
-    choices = Choices(x, merge_rest(regimen_classes(problem), wanted), np.ones((len(x), wanted), dtype=bool))
+    classes = np.minimum(regimen_classes(problem), wanted)  # all other regimens are one class
+    choices = Choices(x, classes, np.ones((len(x), wanted), dtype=bool))
     cases = dict.fromkeys(OURS, choices)
     cases["boosting"] = replace(choices, offered=choices.offered[:, : arguments.boosted])
     with threadpool_limits(1):

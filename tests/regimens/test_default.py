@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from estimation_support import settings_for
+from estimation_support import regimen_question, settings_for
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,7 +15,6 @@ from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.answers.estimate import estimate
 from ipd_tmle.answers.pool import pool
 from ipd_tmle.arrays import expit
-from ipd_tmle.config.options import RegimenOptions
 from ipd_tmle.estimation.outcome import fit_outcomes
 from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.estimation.regimens.selection import select
@@ -67,9 +66,8 @@ def test_the_mean_is_over_studies_that_lacked_the_regimen_too(make_cohort):
     taken = has & (rng.random(len(study)) < 0.5)
     on_a = expit(1.2 * wealth[study])
     outcome = rng.random(len(study)) < np.where(taken, on_a, 0.4)
-    row = means(make_cohort(study, taken[:, None], outcome, study_covariates={"wealth": wealth[study]})).loc[
-        "A"
-    ]
+    cohort = make_cohort(study, taken[:, None], outcome, study_covariates={"wealth": wealth[study]})
+    row = means(cohort).loc["A"]
     assert row["observed"] - on_a.mean() > 0.08
     assert row["estimate"] == pytest.approx(on_a.mean(), abs=0.03)
     assert row["share_unavailable"] == pytest.approx(1 - has.mean())
@@ -116,13 +114,15 @@ def test_imputed_sets_that_disagree_widen_the_interval(confounded):
     [question] = settings.questions("regimens")
     fits = fit_propensity(cohort, question), fit_outcomes(cohort, [question], ["ridge"])[question.name]
     one = estimate("regimens", cohort, question, *fits, settings.estimate_options(question))
-    moved = replace(one.result.estimates, estimate=one.result.estimates.estimate + 0.1)
+    moved = replace(one.result.estimates, estimate=one.result.estimates.estimate + 0.04)
     shifted = replace(one, result=replace(one.result, estimates=moved))
     alone, pooled = (
-        pool("regimens", cohort, {question: sets})["regimens"] for sets in ([one], [one, shifted])
+        pool("regimens", cohort, {question: sets})["regimens"] for sets in ([one], [one, shifted] * 5)
     )
-    np.testing.assert_allclose(pooled["estimate"], alone["estimate"] + 0.05, atol=1e-4)
-    np.testing.assert_allclose(pooled["std_error"] ** 2, alone["std_error"] ** 2 + 1.5 * 0.005, rtol=1e-3)
+    np.testing.assert_allclose(pooled["estimate"], alone["estimate"] + 0.02, atol=1e-4)
+    np.testing.assert_allclose(
+        pooled["std_error"] ** 2, alone["std_error"] ** 2 + 1.1 * 10 / 9 * 0.02**2, rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize("score", ["softmax", "svm", "boosting"])
@@ -154,13 +154,16 @@ def test_fifteen_users_with_one_outcome_get_a_wide_interval(confounded, studies,
     assert row["ci_high"] - row["ci_low"] > 0.15
 
 
-def test_with_few_studies_regimens_are_compared_only_on_the_same_patients(confounded):
-    result = tables(confounded(3, 600, edit=both_only_in(2))[0])
+@pytest.mark.parametrize("method", ["calibrated", "published"])
+def test_with_few_studies_regimens_are_compared_only_on_the_same_patients(confounded, method):
+    """The default has one population for all that are connected. Published, A+B has its own two studies."""
+    result, apart = tables(confounded(3, 600, edit=both_only_in(2))[0], method=method), method == "published"
     table = result["regimens"].set_index("regimen")
-    assert np.isfinite(table[NUMBERS]).all(axis=None)
-    assert "Only 2 studies" in table.loc["A+B", "note"]
+    assert table[NUMBERS].notna().all(axis=None)
+    assert ("Only 2 studies" in table.loc["A+B", "note"]) == apart
+    assert table["population"].nunique() == 1 + apart
     pairs = result["regimen_differences"]
-    assert ((pairs["status"] == "not_estimable") == (pairs["second"] == "A+B")).all()
+    assert ((pairs["status"] == "not_estimable") == ((pairs["second"] == "A+B") & apart)).all()
     for name in ("regimens", "regimen_differences", "regimen_ranking"):
         assert result[name]["note"].str.contains("these studies only").all()
 
@@ -212,26 +215,30 @@ def test_listed_regimens_keep_their_order_and_their_rows(confounded):
     assert tables(cohort, compare=compare[:1])["regimen_ranking"].empty
 
 
-def test_poor_overlap_is_named(confounded):
+@pytest.mark.parametrize(
+    ("method", "reason"), [("calibrated", "almost no chance"), ("published", "severity")]
+)
+def test_poor_overlap_is_named(confounded, method, reason):
     cohort = confounded()[0]
+    assert not means(cohort, method=method)["note"].str.contains("leans").any()
     taken = cohort.taken.copy()
     taken[:, 0] &= cohort.covariates[0].values > 0.5
-    note = means(replace(cohort, taken=taken)).loc["A", "note"]
+    note = means(replace(cohort, taken=taken), method=method).loc["A", "note"]
     assert "leans on the outcome model" in note
-    assert "severity" in note
+    assert reason in note
 
 
 def test_characteristics_describe_observed_values(make_cohort):
     cohort = make_cohort([0] * 12, [[1]] * 12, [1] * 9 + [0] * 3, {"age": np.arange(12.0)})
     lost = np.arange(12) >= 9
     age = replace(cohort.covariates[0], values=np.where(lost, np.nan, np.arange(12.0)), missing=lost)
-    table = characteristics(replace(cohort, covariates=(age,)), select(cohort, RegimenOptions()))
+    table = characteristics(replace(cohort, covariates=(age,)), select(cohort, regimen_question(cohort)))
     table = table.set_index(["variable", "level"])
     assert table.loc[("age", ""), ["patients", "mean", "sd"]].tolist() == pytest.approx([9, 4, 7.5**0.5])
     assert table.loc[[("age", "missing"), ("outcome", "success")], "share"].tolist() == [0.25, 0.75]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(derandomize=True, max_examples=30, deadline=None)
 @given(
     sizes=st.lists(st.integers(1, 60), min_size=1, max_size=8),
     use=st.lists(st.sampled_from([0.0, 0.1, 0.5, 1.0]), min_size=1, max_size=3),

@@ -33,7 +33,9 @@ def test_the_estimators_follow_the_papers_algorithms(confounded):
     cohort = confounded(each=80)[0]
     problem = lay_out(cohort, regimen_question(cohort, method="published", compare=(("A",),)))
     scores = fit_scores(problem, "softmax")
-    cells = estimate_cells(problem, {"softmax": scores}, (0.0,), EstimateOptions("tmle", "unclustered"))
+    cells = estimate_cells(
+        problem, {"softmax": scores}, (0.0,), EstimateOptions("tmle", "unclustered", "everyone")
+    )
     y, g, users, x = cohort.outcome, scores[:, 0], problem.regimens[0].users, list(problem.x.T[:2])
     a, b = cohort.taken.T * 1.0
 

@@ -1,14 +1,17 @@
 import numpy as np
 import pytest
 
+from ipd_tmle.inference.pooling import pool
+from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.regimens.ranking import probability_best, rank_ranges, ranks
+from ipd_tmle.regimens.tables import _variances_of_differences
 
 
-def chances(estimate, std_error, df=np.inf):
-    covariance = np.diag(np.square(std_error))
-    return probability_best(
-        np.array(estimate), covariance, np.full(len(estimate), df), np.random.default_rng(0)
-    )
+def chances(estimate, std_error):
+    """The estimates are independent."""
+    variances = np.square(std_error)
+    of_differences = (variances[:, None] + variances) * (1 - np.eye(len(variances)))
+    return probability_best(np.array(estimate), of_differences, np.random.default_rng(0))
 
 
 def test_ties_share_a_rank():
@@ -33,4 +36,11 @@ def test_an_imprecise_estimate_does_not_win_by_its_noise():
 
 
 def test_few_degrees_of_freedom_make_the_winner_less_sure():
-    assert chances([0.6, 0.5, 0.5], [0.03] * 3, df=2)[0] < chances([0.6, 0.5, 0.5], [0.03] * 3)[0] - 0.1
+    def chance_of_first(df):
+        estimate, variance = np.array([0.6, 0.5, 0.5, 0.1, 0.1, 0]), np.repeat([0.03**2, 2 * 0.03**2], 3)
+        one = Estimates(estimate, np.diag(variance), np.full(6, df), variance, variance, np.zeros((1, 6)))
+        variances = _variances_of_differences(pool([one]), 3)
+        return probability_best(estimate[:3], variances, np.random.default_rng(0))[0]
+
+    assert chance_of_first(np.inf) == pytest.approx(chances([0.6, 0.5, 0.5], [0.03] * 3)[0], abs=0.015)
+    assert chance_of_first(2) < chance_of_first(np.inf) - 0.1

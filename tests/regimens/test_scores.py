@@ -99,15 +99,12 @@ def test_a_wanted_regimen_is_never_dropped_as_rare():
     assert drop_rare(np.arange(5), 2, np.array([1, 0, 1, 0, 1], bool)).tolist() == [0, 1, -1, 2, -1]
 
 
-def test_published_drops_regimens_of_two_patients_and_calibrated_merges_them(make_cohort):
+def test_published_drops_regimens_of_two_patients_and_calibrated_all_that_are_not_compared(make_cohort):
     taken = np.repeat([[1, 0], [0, 1], [1, 1], [0, 0]], [20, 4, 3, 2], axis=0)
     cohort = make_cohort([0] * 29, taken, np.arange(29) % 2)
-    published, calibrated = (
-        regimen_choices(regimen_data(cohort, regimen_question(cohort, method=m)))
-        for m in ("published", "calibrated")
-    )
+    published = regimen_choices(regimen_data(cohort, regimen_question(cohort, method="published")))
     assert np.unique(published.chosen, return_counts=True)[1].tolist() == [2, 20, 4, 3]
-    assert np.bincount(calibrated.chosen).tolist() == [20, 9]
+    assert fit_propensity(cohort, regimen_question(cohort)).chance[:, 0].tolist() == [1] * 20 + [0] * 9
 
 
 def test_truncation_raises_the_lowest_fifth(confounded):

@@ -9,7 +9,6 @@ import pytest
 from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.arrays import generator
 from ipd_tmle.config.load import parse_settings, read_config
-from ipd_tmle.config.options import RegimenOptions
 from ipd_tmle.estimation.regimens.selection import select
 from ipd_tmle.intake.build import from_table
 from validation.thinning import confound
@@ -39,7 +38,8 @@ def test_the_randomised_means_come_back_from_twenty_thinned_trials(stroke):
     tables = pd.concat(analyse_cohort(cohort, settings, ["regimens"]).regimens for cohort in thinned)
     table = tables.groupby("regimen")[["observed", "estimate"]].mean()
     table["randomised"] = {
-        one.name: thinning.randomised_mean(one.users) for one in select(trial, RegimenOptions())
+        one.name: thinning.randomised_mean(one.users)
+        for one in select(trial, *settings.questions("regimens"))
     }
     print(table.round(4))
     assert (table["observed"] - table["randomised"]).abs().min() > 0.03

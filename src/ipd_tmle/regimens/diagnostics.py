@@ -10,7 +10,7 @@ from ipd_tmle.arrays import Floats, Matrix
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.estimation.regimens.data import named_covariates
 from ipd_tmle.estimation.weights import Weights
-from ipd_tmle.inference.weights import effective_size, standardised_difference
+from ipd_tmle.inference.weights import BOUND_SHARE, effective_size, standardised_difference
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Diagnostics:
     effective_patients: Floats
     largest_study_share: Floats  # of the weight
     share_truncated: Floats
+    share_unlikely: Floats  # of the patients whose study gave it, those with a far lower score than its usual
 
     @property
     def largest_imbalance(self) -> Floats:
@@ -43,14 +44,17 @@ def diagnose(cohort: Cohort, scores: Matrix, weights: Weights) -> Diagnostics:
     rows = []
     arms = zip(scores.T, weights.in_arm.T, weights.stands_for.T, weights.truncated.T, strict=True)
     for score, weight, counted, truncated in arms:
+        among = counted > 0
+        usual = np.bincount(cohort.study, score * among) / np.bincount(cohort.study, among).clip(1)
         rows.append(
             (
-                standardised_difference(columns, (weight > 0) * 1.0, (counted > 0) * 1.0),
+                standardised_difference(columns, (weight > 0) * 1.0, among * 1.0),
                 standardised_difference(columns, weight, counted),
-                np.quantile(score[counted > 0], [0, 0.5, 1]),
+                np.quantile(score[among], [0, 0.5, 1]),
                 effective_size(weight),
                 np.bincount(cohort.study, weight).max() / weight.sum(),
-                truncated[counted > 0].mean(),
+                truncated[among].mean(),
+                (score < BOUND_SHARE * usual[cohort.study])[among].mean(),
             )
         )
     return Diagnostics(variables, *map(np.array, zip(*rows, strict=True)))

@@ -24,11 +24,6 @@ class Choices:
         return self.offered[:, regimen] & (self.chosen >= 0)
 
 
-def merge_rest(regimen: Ints, wanted: int) -> Ints:
-    """One class for all the regimens whose scores are not wanted."""
-    return np.minimum(regimen, wanted)
-
-
 def drop_rare(regimen: Ints, wanted: int, rare: Bools) -> Ints:
     """A class for each regimen that is wanted or not `rare`, and -1 for the others' patients."""
     kept = ~rare | (np.arange(len(rare)) < wanted)
