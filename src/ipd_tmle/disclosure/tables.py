@@ -298,7 +298,6 @@ _SIMULATIONS = {
         "regimen_eight_drugs": ["score", "estimator", "regimen", "share_dropped"],
         "regimen_coverage": ["scenario", "quantity"],
         "regimen_rank_coverage": ["scenario"],
-        "regimen_score_comparison": ["scenario", "estimator", "score"],
     }.items()
 }
 

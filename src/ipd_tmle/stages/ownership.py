@@ -89,11 +89,10 @@ def read_records(layout: Layout) -> dict[str, Record]:
     for path in sorted(layout.published.glob("*.json")):
         with suppress(ValueError, KeyError, TypeError):
             found = json.loads(path.read_bytes())
-            record = (
-                Record(**found) if "key" in found else Record(None, {name: [] for name in found["files"]})
-            )
-            if all(layout.is_result(name) for name in record.files):
-                records[path.stem] = record
+            if "key" not in found:
+                found = {"key": None, "files": {name: [] for name in found["files"]}}
+            files = {name: stamps for name, stamps in dict(found["files"]).items() if layout.is_result(name)}
+            records[path.stem] = Record(**found | {"files": files})
     return records
 
 
