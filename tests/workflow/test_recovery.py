@@ -1,8 +1,10 @@
 """After a kill, a damaged file or a full disk: a plain message, then the results of an undisturbed run."""
 
 import os
+import re
 import shutil
 import signal
+import subprocess
 
 import pytest
 from workflow.project import IPD_TMLE_RUN, read_until
@@ -73,6 +75,17 @@ def test_when_a_file_cannot_be_written_whole_the_run_says_so_and_leaves_none_of_
     assert "Traceback" not in run.output
     assert not list(finished.results.rglob("*.partial"))
     assert finished.table("average_effects").equals(before)
+
+
+def test_a_disk_that_fills_under_snakemakes_own_records_too(fresh):
+    small = 'mkdir disk && mount -t tmpfs -o size=400k none disk && cp -r my* disk && cd disk && exec "$@"'
+    mounted = ("unshare", "--map-root-user", "--mount", "sh", "-c", small, "sh")
+    if not shutil.which("unshare") or subprocess.run([*mounted[:3], "true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace, for a small disk")
+    run = fresh.attempt("modification", before=mounted)
+    assert run.code
+    assert re.search("No space left on device.*run the same command again", run.output)
+    assert not re.search('Traceback|File "', run.output)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import os
+import re
 import shlex
 import sys
 from collections.abc import Callable
@@ -67,6 +68,7 @@ class Driver:
         self._due: dict[str, bool] = {}
         self._lock: IO[bytes] | None = None
         logger.addFilter(_is_news)
+        logging.raiseExceptions = False  # on a full disk, each line for the log would print a traceback
 
     def call(self, rule: str, step: str | None = None) -> Callable[..., str]:
         """The command of a rule's job. Snakemake does not track a param that takes `output`."""
@@ -189,5 +191,9 @@ def _is_news(record: logging.LogRecord) -> bool:
     message, runner = str(record.msg), "ipd_tmle.stages"
     if record.levelno >= logging.ERROR and runner in (getattr(record, "shellcmd", None) or ""):
         record.shellcmd = None
+    if record.levelno >= logging.ERROR and (
+        full := re.search(r"No space left on device|Disk quota exceeded", message)
+    ):
+        record.msg, record.args = f"{full[0]}. Make room, then run the same command again.", ()
     is_traceback = getattr(record, "exception", None) == "RuleException" and runner in message
     return not (is_traceback or ("when the DAG was created" in message and PROVENANCE in message))
