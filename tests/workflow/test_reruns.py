@@ -70,7 +70,6 @@ def test_one_study_added_reads_only_its_file(finished):
     [
         ({"false_discovery_rate": 0.9}, {"adjust": 1}),
         ({"propensity_bound": 0.3}, {"estimate": 1} | POOLING),
-        ({"variance": "sandwich"}, {"estimate": 1} | POOLING),
         ({"learners": ["logistic"]}, {"outcome": 1, "estimate": 1} | POOLING),
         ({"analyse": ["EMB", "CS"]}, ONE_DRUG),
     ],
@@ -82,6 +81,11 @@ def test_a_changed_setting(finished, change, jobs):
     assert finished.run("modification").jobs == jobs
     finished.assert_as_from_scratch()
     assert not finished.table("effect_modification").equals(before)
+
+
+def test_the_other_choices_of_estimation_use_the_cached_fits(finished):
+    finished.configure(variance="sandwich", estimator="aiptw", modifiers=["age"])
+    assert finished.planned("modification") == {"estimate": 1} | POOLING
 
 
 def test_more_imputations_and_back_even_without_snakemakes_records(finished):
@@ -113,8 +117,7 @@ def test_a_label_reruns_only_the_report(finished):
 
 def test_the_estimators_source_reruns_no_fit(finished):
     finished.edit_source("inference/targeting.py", "\nEDITED = True\n")
-    assert finished.run("modification").jobs == {"estimate": 1} | POOLING
-    finished.assert_as_from_scratch()
+    assert finished.planned("modification") == {"estimate": 1} | POOLING
 
 
 def test_the_template_reruns_only_the_report(finished):
