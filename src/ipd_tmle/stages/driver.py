@@ -59,6 +59,10 @@ class Driver:
         self.settings = parse_settings(config, ", ".join(Path(file).name for file in files) or "The config")
         if set("{}") & set(self.settings.results):
             raise InputError("results: Snakemake cannot use a folder with { or } in its name. Rename it.")
+        if workflow.modifier.path_modifier.prefix:
+            raise InputError(
+                "Remove the module's `prefix`, and name its folder under `results` in its config."
+            )
         self.workflow, self.inputs = workflow, Inputs(self.settings)
         self.jobs = Jobs(rules, self.inputs)
         self.layout = Layout(Path(self.settings.results).expanduser())
