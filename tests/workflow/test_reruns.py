@@ -112,6 +112,7 @@ def test_a_label_reruns_only_the_report(finished):
     drugs = finished.config["drugs"]
     finished.configure(drugs=drugs | {"EMB": drugs["EMB"] | {"label": "Relabelled"}})
     assert finished.run().jobs == {"render_report": 1}
+    assert not (finished.results / "private" / "outdated").exists()
     assert "Relabelled" in (finished.results / "report.html").read_text()
 
 
