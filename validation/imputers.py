@@ -76,7 +76,7 @@ def summarise(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _replicate(number: int, imputers: Sequence[str], scenario: Scenario) -> list[dict[str, Any]]:
     simulated = draw_cohort(scenario, generator(number, "imputers"))
     cohort = simulated.cohort
-    settings = parse_settings(as_settings(cohort, learners=["ridge"], seed=number))
+    settings = parse_settings(as_settings(cohort, seed=number))
     rows = {"complete": _estimate(simulated.complete, [simulated.complete], settings)}
     for name in imputers:
         method, imputer = IMPUTERS[name]
@@ -98,9 +98,7 @@ def _estimate(cohort: Cohort, sets: Sequence[Cohort], settings: Settings) -> dic
     question, answers = settings.question(MODIFIER.drug), []
     options = settings.estimate_options(question)
     for one in sets:
-        outcome = fit_outcomes(one, settings.sharing_outcome(question), settings.outcome_learners)[
-            question.name
-        ]
+        outcome = fit_outcomes(one, [question], settings.outcome_learners)[question.name]
         answers.append(
             estimate("modification", one, question, fit_propensity(one, question), outcome, options)
         )

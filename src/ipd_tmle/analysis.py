@@ -16,8 +16,7 @@ from ipd_tmle.config.settings import Settings
 from ipd_tmle.config.text import listing, quote, suggestion
 from ipd_tmle.describe.tables import describe
 from ipd_tmle.errors import InputError
-from ipd_tmle.estimation.outcome import OutcomeFit, fit_outcomes
-from ipd_tmle.estimation.population import NotEstimable
+from ipd_tmle.estimation.outcome import fit_outcomes
 from ipd_tmle.estimation.propensity import fit_propensity
 from ipd_tmle.imputation.diagnostics import imputation_tables
 from ipd_tmle.imputation.draw import impute, sets_needed
@@ -89,13 +88,11 @@ def _answers(
     completed: Cohort, number: int, settings: Settings, parts: Sequence[Part]
 ) -> Iterator[tuple[Part, Question, Answer]]:
     """Every answer in imputed set `number`, which counts from 0. Each model is fitted once."""
-    outcomes: dict[tuple[Question, ...], dict[str, OutcomeFit | NotEstimable]] = {}
-    for question in dict.fromkeys(question for part in parts for question in settings.questions(part)):
-        if number >= sets_used(question, number + 1):
-            continue
-        if (sharing := settings.sharing_outcome(question)) not in outcomes:
-            outcomes[sharing] = fit_outcomes(completed, sharing, settings.outcome_learners)
-        fits = fit_propensity(completed, question), outcomes[sharing][question.name]
+    asked = dict.fromkeys(question for part in parts for question in settings.questions(part))
+    questions = [question for question in asked if number < sets_used(question, number + 1)]
+    outcomes = fit_outcomes(completed, questions, settings.outcome_learners)
+    for question in questions:
+        fits = fit_propensity(completed, question), outcomes[question.name]
         for part in parts:
             if question in settings.questions(part):
                 yield (

@@ -87,13 +87,14 @@ def run_batch(replicates: range, study_counts: Sequence[int] = STUDY_COUNTS) -> 
     for replicate, studies, random_effects in product(replicates, study_counts, (False, True)):
         cohort = draw(studies, random_effects, generator(replicate, "liu", studies, random_effects))[0]
         design = {"replicate": replicate, "random_effects": random_effects, "studies": studies}
-        rows += [design | row for row in _analyse(cohort, true_values(random_effects))]
+        rows += [design | row for row in _analyse(cohort, random_effects)]
     return pd.DataFrame(rows)
 
 
-def _analyse(cohort: Cohort, truth: dict[str, float]) -> Iterator[dict[str, Any]]:
+def _analyse(cohort: Cohort, random_effects: bool) -> Iterator[dict[str, Any]]:
     units = dict.fromkeys(TERMS, 1.0) | {"W1": cohort.covariates[0].values.std(ddof=1)}  # W1 is standardised
     for method in ESTIMATORS:
+        truth = true_values(random_effects and method == "published")  # within a study, S2 is constant
         for labels, table in _coefficients(cohort, method):
             for row in table.to_dict("records"):
                 if (term := row["term"]) in TERMS and row["status"] == "ok":
