@@ -37,6 +37,11 @@ def test_the_randomised_answers_come_back(stroke, study):
     effects = results.average_effects.set_index("drug")["estimate"]
     print(f"By {study}:", effects.round(4).to_dict())
     assert effects.to_dict() == pytest.approx({"aspirin": 0.013, "heparin": 0}, abs=0.006)
+    everyone = results.average_effects.set_index("drug")["everyone_estimate"]
+    assert everyone.to_dict() == pytest.approx({"aspirin": 0.013, "heparin": 0}, abs=0.006)
+    print("Standard errors:", results.average_effects["std_error"].round(4).tolist())
+    crude_error = 2 * np.sqrt(0.38 * 0.62 / len(stroke))
+    assert results.average_effects["std_error"].between(0.7 * crude_error, 1.5 * crude_error).all()
     assert (results.effect_modification["status"] == "ok").all()
 
 
@@ -50,7 +55,7 @@ def test_no_guard_stops_the_trials_continuous_columns(stroke, study):
 
 def test_with_ten_co_treatments_whatever_cannot_be_estimated_says_why(stroke):
     co_treatments = {name: {"missing": ["U"], "when_missing": "not_taken"} for name in CO_TREATMENTS}
-    settings = STROKE | {"drugs": STROKE["drugs"] | co_treatments, "learners": ["ridge"]}
+    settings = STROKE | {"drugs": STROKE["drugs"] | co_treatments}
     results = ipd_tmle.analyse(stroke, settings, parts=["modification"])
     assert_estimated_or_explained(results.effect_modification)
     assert_estimated_or_explained(results.average_effects)
@@ -60,14 +65,15 @@ def test_with_ten_co_treatments_whatever_cannot_be_estimated_says_why(stroke):
     assert "patients" in effects.loc["DTHROMB", "note"]
 
 
-def test_adjustment_undoes_the_confounding_in_twenty_thinned_trials(stroke):
-    settings = parse_settings(STROKE | {"analyse": ["aspirin"]})
+@pytest.mark.parametrize("study", ["COUNTRY", "HOSPNUM"])
+def test_adjustment_undoes_the_confounding_in_ten_thinned_trials(stroke, study):
+    settings = parse_settings(STROKE | {"analyse": ["aspirin"], "study": study})
     thinning = confound(from_table(stroke, settings).cohort, "aspirin", ["AGE", "RCONSC"])
     effects = pd.concat(
         analyse_cohort(
             thinning.draw(generator(number, "thinning")), settings, ["modification"]
         ).average_effects
-        for number in range(20)
+        for number in range(10)
     )
     randomised, adjusted = thinning.randomised_effect("aspirin"), effects["estimate"]
     print(f"Randomised {randomised:.4f}, crude {effects['crude_difference'].mean():.4f}")

@@ -13,7 +13,7 @@ from ipd_tmle.learners import library
 from ipd_tmle.learners.ensemble import super_learner
 from ipd_tmle.learners.folds import assign_folds
 from ipd_tmle.learners.interface import Task
-from ipd_tmle.learners.probability import fit_availability, fit_probability
+from ipd_tmle.learners.probability import fit_probability
 
 PAPER = ("lasso", "forward", "stepwise")
 
@@ -47,28 +47,25 @@ def test_it_recovers_a_known_risk_and_holds_each_fold_out():
 def test_weights_sum_to_one_for_noise_and_a_rare_outcome(events):
     rng = np.random.default_rng(events)
     x, outcome = rng.normal(size=(66, 12)), (np.arange(66) < events).astype(float)
-    fit = ensemble(x, outcome, x, assign_folds(outcome, rng, np.arange(66) % 6), PAPER)
+    fit = ensemble(x, outcome, x, assign_folds(outcome, rng), PAPER)
     assert sum(fit.weights.values()) == pytest.approx(1)
     assert np.all((fit.predictions >= 0) & (fit.predictions <= 1))
     assert bool(fit.fallbacks) == (events == 1)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
-@given(st.integers(4, 200), st.integers(2, 100), st.integers(1, 14), st.booleans())
-def test_every_training_set_has_both_outcomes(rows, events, studies, by_study):
+@given(st.integers(4, 200), st.integers(2, 100))
+def test_every_training_set_has_both_outcomes(rows, events):
     rng = np.random.default_rng(rows)
     outcome = (np.arange(rows) < min(events, rows - 2)).astype(float)
-    folds = assign_folds(outcome, rng, np.sort(rng.integers(0, studies, rows)) if by_study else None)
+    folds = assign_folds(outcome, rng)
     assert 3 <= len(set(folds)) == folds.max() + 1 <= 10
     assert all(len(set(outcome[folds != fold])) == 2 for fold in set(folds))
 
 
-def test_folds_keep_studies_whole():
-    rng = np.random.default_rng(0)
-    study = np.repeat(np.arange(31), rng.integers(25, 400, 31))
-    folds = assign_folds((rng.random(len(study)) < 0.5) * 1.0, rng, study)
-    assert len(set(folds)) == 10
-    assert all(len(set(folds[study == j])) == 1 for j in range(31))
+def test_folds_share_the_events_evenly():
+    outcome = (np.arange(500) < 30) * 1.0
+    assert np.bincount(assign_folds(outcome, np.random.default_rng(0)), outcome).tolist() == [3] * 10
 
 
 def raises(data):
@@ -105,18 +102,6 @@ def test_the_lasso_takes_over_when_logistic_regression_separates():
     separated = fit_probability(x, x[:, 0] > 0, x, ridge=0, rng=rng)
     assert "lasso" in separated.fallbacks[0]
     assert np.array_equal(separated.values > 0.5, x[:, 0] > 0)
-
-
-@pytest.mark.parametrize("penalised", [True, False])
-def test_availability_is_one_everywhere_and_survives_one_absence(penalised):
-    rng = np.random.default_rng(0)
-    columns, sizes = np.arange(8.0)[:, None], np.full(8, 100.0)
-    everywhere, but_one = (
-        fit_availability(columns, sizes, np.arange(8) >= absent, penalised=penalised, rng=rng)
-        for absent in (0, 1)
-    )
-    assert np.all(everywhere.values == 1)
-    assert but_one.values.mean() == pytest.approx(7 / 8, abs=1e-4)
 
 
 class Tree:

@@ -12,12 +12,13 @@ def terms(results, drug="A"):
 @pytest.mark.parametrize(
     "settings",
     [
+        {},
         {"learners": PAPER},
         {"learners": PAPER, "method": "published"},
         {"estimator": "aiptw"},
         {"learners": ["mean"]},
     ],
-    ids=["default", "published", "aiptw", "only g is right"],
+    ids=["default", "named learners", "published", "aiptw", "only g is right"],
 )
 def test_known_effects_come_back_from_confounded_data(patients, run, settings):
     results = run(patients(20, 600), **settings)
@@ -59,9 +60,9 @@ def test_the_order_of_rows_columns_and_config_entries_changes_nothing(patients, 
     table.loc[::7, "smoker"] = np.nan
     table["C"] = (table.index % 3 == 0) * (table["study"] < "s05") * 1.0
     table.loc[table["study"] >= "s05", "B"] = 0  # B and C now have aliased availability
-    one = run(table, learners=PAPER, method=method, imputations=2)
+    one = run(table, method=method, imputations=2)
     shuffled = table.sample(frac=1, random_state=0).iloc[:, ::-1]
-    other = run(shuffled, learners=PAPER, method=method, imputations=2, covariates=["smoker", "male", "age"])
+    other = run(shuffled, method=method, imputations=2, covariates=["smoker", "male", "age"])
     for drug in "ABC":
         columns = ["estimate", "std_error", "p_adjusted"]
         pd.testing.assert_frame_equal(

@@ -225,3 +225,37 @@ def test_each_population_gets_its_own_effect_and_both_are_shown(run):
         assert who in average["population"]
         assert term["ci_low"] > 0.2
         assert "compares whole studies" in term["note"] and not term["significant"]
+
+
+@pytest.mark.parametrize("method", ["calibrated", "published"])
+@pytest.mark.parametrize("absent", [0, 1])
+def test_availability_is_one_everywhere_and_survives_one_absence(patients, method, absent):
+    table = patients(8, 50).assign(year=np.repeat(np.arange(8.0), 50))
+    table.loc[table["year"] < absent, "A"] = 0
+    config = {"study": "study", "outcome": "cured", "drugs": ["A"], "study_covariates": ["year"]}
+    availability = fit(table, config | {"method": method}).propensity.availability
+    assert availability.min() > 0
+    assert availability.mean() == pytest.approx(1 - absent / 8, abs=1e-4)
+
+
+def test_sixty_noise_covariates_hardly_widen_the_interval_of_three_hundred_patients(patients, run):
+    table = patients(6, 50)
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(300, 60))).add_prefix("noise")
+    crude, adjusted = (
+        run(table.join(noise), covariates=names, modifiers=[], analyse=["B"]).average_effects.loc[0]
+        for names in ([], list(noise))
+    )
+    ratio = (adjusted["ci_high"] - adjusted["ci_low"]) / (crude["ci_high"] - crude["ci_low"])
+    print(f"The interval is {ratio:.2f} times as wide")
+    assert ratio < 1.5
+
+
+@pytest.mark.parametrize("score", ["softmax", "boosting"])
+def test_the_order_of_rows_and_of_the_config_changes_no_comparison(patients, run, score):
+    table = patients(6, 80)
+    settings = EVERY_PART | {"regimens": {"score": score}}
+    one = comparisons(run(table, **settings))
+    turned = {"drugs": ["B", "A"], "covariates": ["smoker", "male", "age"], "pairs": [["B", "A"]]}
+    other = comparisons(run(table.sample(frac=1, random_state=0), **settings | turned))
+    for column in ("estimate", "std_error", "df"):
+        np.testing.assert_allclose(np.sort(abs(one[column])), np.sort(abs(other[column])), rtol=1e-4)

@@ -28,8 +28,9 @@ def pooled(average=0.1, **terms):
         if estimate is None:
             return {"drug": "EMB", "status": "not_estimable", "note": "Too few."}
         limits = {"ci_low": estimate - 0.04, "ci_high": estimate + 0.04, "std_error": 0.02, "df": 9.0}
+        words = {"note": "", "population": "All patients."}
         p_value = 1e-4 if abs(estimate) > 0.04 else 0.6
-        return {"drug": "EMB", "estimate": estimate, "p_value": p_value, "status": "ok", "note": ""} | limits
+        return {"drug": "EMB", "estimate": estimate, "p_value": p_value, "status": "ok"} | limits | words
 
     modifiers = [row(estimate) | {"term": term} for term, estimate in ({"intercept": 0.5} | terms).items()]
     return {
@@ -58,6 +59,7 @@ def test_verdicts():
         "f": "",
     }
     assert table["survives"].tolist() == [False, True, False, False, False, False, pd.NA]
+    assert table.loc["a", "population"] == "All patients."
     assert table.loc["a", "shift"] == pytest.approx(2)
     assert table.loc[["d", "e"], "note"].tolist() == ["Too few.", "This cohort has no such term."]
 
@@ -108,11 +110,20 @@ def test_each_variant_changes_only_what_it_names():
         "bound_0.025": {"propensity_bound": 0.025},
         "tmle": {"estimator": "tmle"},
         "published": {"method": "published", "variance": None},
+        "population_everyone": {"population": "everyone"},
+        "where_available": {"population": "everyone"},
         "imputer_forest": {"imputer": "forest"},
     }
     complete = COHORT.rows(found["complete_cases"].patients)
     assert not any(variable.missing.any() for variable in complete.variables)
     assert (~found["without_largest"].patients).sum() == COHORT.study_sizes.max()
+
+
+def test_the_published_method_has_one_population_and_the_default_is_set_beside_it():
+    found = by_name(COHORT, method="published")
+    assert {
+        name: one.settings.target for name, one in found.items() if one.settings.target != "everyone"
+    } == {"calibrated": "overlap"}
 
 
 def test_subsets_that_leave_nothing_to_analyse():

@@ -24,7 +24,7 @@ def test_it_recovers_the_spread_between_studies(continuous, per_unit_of_risk):
 
 def test_a_continuous_fit_agrees_with_restricted_maximum_likelihood():
     cohort = cohort_of(studies=40, size=0.3, drugs=2, outcome_sd=0.2, effect_sd=0.2, continuous=True)
-    x = adjustment_set(cohort, use_of=cohort.drugs, availability_of=(), study_intercepts=False)
+    x = adjustment_set(cohort, use_of=cohort.drugs, availability_of=(), study_intercepts=False).columns
     columns = [[taken[cohort.study == j, None] - 0.5 for j in range(40)] for taken in cohort.taken.T]
     slopes = VCSpec(list(cohort.drugs), [[[drug]] * 40 for drug in cohort.drugs], columns)
     ones = np.ones((len(x), 1))

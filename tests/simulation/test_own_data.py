@@ -63,6 +63,13 @@ def test_drugs_that_are_not_estimable_are_left_out():
     assert tables["calibration_summary"].empty and "coverage" in tables["calibration_by_drug"]
 
 
+def test_a_term_that_is_not_tested_is_not_counted_as_a_miss():
+    cohort = cohort_of()
+    modifiers = ["age", cohort.study_covariates[0].name]
+    counts = calibrate(cohort, range(1), analyse=["EMB"], modifiers=modifiers)
+    assert counts.query("estimand == 'modifiers'")["intervals"].tolist() == [1, 1]
+
+
 def test_summary_figures_from_known_counts():
     counts = pd.DataFrame(
         {"replicate": [0, 0, 1, 1], "estimand": ["modifiers", "average"] * 2, "intervals": [10, 1, 10, 1]}

@@ -45,15 +45,18 @@ def test_batching_changes_nothing(draws):
 
 def test_a_right_outcome_model_gives_no_bias_and_less_spread(table):
     right = table.query("scenario <= 2 and studies == 30")
-    # Under random effects W1 gains 0.12 from the spread of S2, which few studies understate.
-    right = right[~right["random_effects"] | (right["term"] != "W1")]
+    # Under random effects the published W1 gains 0.12 from the spread of S2, which few studies understate.
+    right = right.query("not (random_effects and term == 'W1' and method == 'published')")
     assert (right["bias"].abs() < 4 * right["bias_mc_error"]).all()
     spread = table.groupby("scenario")["std_error_monte_carlo"].mean()
     assert spread[3] > 1.3 * spread[1]
 
 
-def test_random_effects_defeat_the_unclustered_error(table):
+def test_random_effects_defeat_the_unclustered_error_unless_slopes_are_within_studies(table):
     rows = table.query("random_effects and scenario == 1 and studies == 30 and term == 'W1'")
+    [within] = rows.query("method == 'calibrated'").to_dict("records")
+    assert within["std_error_unclustered"] == pytest.approx(within["std_error_monte_carlo"], rel=0.3)
+    rows = rows.query("method == 'published'")
     assert (rows["std_error_unclustered"] < 0.7 * rows["std_error_monte_carlo"]).all()
     assert (rows["coverage"] > rows["coverage_unclustered"]).all()
 

@@ -20,8 +20,10 @@ def test_default_intervals_hold_on_cohorts_of_the_real_shape_and_the_papers_do_n
     summary = tables["calibration_study"].set_index("rule")
     assert 0.94 < summary.loc["default", "coverage"] < 0.985
     assert summary.loc["default", "false_discoveries"] < 0.5
-    assert summary.loc["published", "coverage"] < 0.9
-    assert summary.loc["published", "false_discoveries"] > 3
+    # On the default's estimates the paper's sandwich falls short by more than chance, and has over one false
+    # discovery a run where Benjamini and Hochberg allow one run in twenty.
+    assert summary.loc["published", "coverage"] < 0.95 - 3 * summary.loc["published", "coverage_mc_error"]
+    assert summary.loc["published", "false_discoveries"] > 1
     assert len(tables["calibration_study_by_drug"]) == 15
 
 

@@ -25,7 +25,7 @@ from ipd_tmle.simulation.null_model import fit_null_model
 
 NOTE = (
     "Outcomes were redrawn with the fitted spread between studies and no mean drug effect, and analysed with "
-    "a cheaper outcome model and fewer imputed sets. This checks the variance, not confounding."
+    "a single learner and fewer imputed sets. This checks the variance, not confounding."
 )
 _FIGURES = ("coverage", "average_coverage", "any_discovery", "false_discoveries")
 _COLUMNS = ("replicate", "variance", "drug", "estimand", "intervals", "covered", "discoveries", "effect_sd")
@@ -86,7 +86,7 @@ def _count(tables: Mapping[str, pd.DataFrame], false_discovery_rate: float) -> p
     terms, averages = tables["effect_modification"], tables["average_effects"]
     rows = pd.concat(
         [terms[terms["term"] != INTERCEPT].assign(estimand="modifiers"), averages.assign(estimand="average")]
-    ).query("status == 'ok'")
+    ).dropna(subset="p_value")  # not estimable, or a comparison between studies, which is not tested
     statistics = (rows["estimate"] / rows["std_error_published"]).abs()
     p_values: dict[str, Floats] = {
         "configured": rows["p_value"].to_numpy(dtype=float),
