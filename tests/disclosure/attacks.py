@@ -8,9 +8,6 @@ from fractions import Fraction
 
 import numpy as np
 
-from ipd_tmle.disclosure.roles import Estimate
-from ipd_tmle.disclosure.tables import TABLES
-
 MOST_PATIENTS = 700
 # A formula that knows nothing gets a secret right one time in four. It does so in 13 cohorts of 16 four
 # times in a million.
@@ -25,15 +22,11 @@ def fraction(value, most=MOST_PATIENTS):
     return None
 
 
-def is_adjusted(table, column):
-    return table in TABLES and isinstance(TABLES[table].columns.get(column), Estimate)
-
-
 def guesses(reader):
     """Counts by the formula that gave them: each cell as it stands, and inverted as each kind of statistic.
 
-    The nearest whole number is taken, so a statistic that is rounded too finely gives itself away. An
-    adjusted estimate is shared unrounded by design, and is inverted only where it is exactly a fraction.
+    The nearest whole number is taken, so a statistic that is rounded too finely gives itself away, and
+    so does an adjusted risk that is close to the crude one.
     """
     cohort = max(value for value in reader.cells.values() if value % 1 == 0 and value <= MOST_PATIENTS)
     found = {}
@@ -49,11 +42,11 @@ def guesses(reader):
                         f"whole of {per}": whole,
                         f"rest of {per}": whole - part,
                     }
-                if value % 1 and not is_adjusted(table, column):
+                if value % 1:
                     for name, size in sizes.items():
                         inverted[f"share of {name}, per {per}"] = size * value / per
                         inverted[f"rest of {name}, per {per}"] = size * (1 - value / per)
-            if value % 1 and not is_adjusted(table, column):
+            if value % 1:
                 inverted["standardised difference"] = cohort * value**2 / (1 + value**2)
             found |= {(table, row, column, how): round(count) for how, count in inverted.items()}
     return found

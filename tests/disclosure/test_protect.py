@@ -137,30 +137,77 @@ def test_a_studys_own_covariate_is_shown_as_it_is():
     assert years.tolist() == [2003.5, 2010.5, 2017.5, 2024.5, 2031.5]
 
 
+def with_failures(number, among):
+    """The only failures among these patients."""
+    patients = patients_of(size=403, age=np.arange(403.0) % 47 + 20)
+    group = patients.query(among).index
+    patients.loc[group, "cured"] = (np.arange(len(group)) >= number).astype(int)
+    return patients, len(group)
+
+
 @pytest.mark.parametrize("method", ["calibrated", "published"])
-def test_an_estimate_that_is_a_crude_rate_of_few_events_is_withheld(method):
-    patients = patients_of(size=403)
-    patients.loc[patients["A"] == 1, "cured"] = 1
-    patients.loc[patients.query("A == 1 and study == '0'").index[:2], "cured"] = 0
-    exact, shared = analysed(patients, "regimens", method=method)
-    row = exact["regimens"].set_index("regimen").loc["A"]
-    assert (1 - row["estimate"]) * row["patients"] == pytest.approx(2)
+@pytest.mark.parametrize(("failures", "withheld"), [(0, False), (1, True), (4, True), (5, False)])
+def test_a_regimen_with_a_few_failures_has_no_shared_estimate(method, failures, withheld):
+    patients, _ = with_failures(failures, "A == 1")
+    exact, shared = analysed(patients, "regimens", method=method, covariates=["age"])
+    assert exact["regimens"]["estimate"].notna().all()
     for name in ("regimens", "regimen_ranking"):
-        assert shared[name].set_index("regimen")["estimate"].isna().to_dict() == {"A": True, "none": False}
-    assert shared["regimens"].query("regimen == 'A'")[["std_error", "ci_low"]].isna().all(axis=None)
-    assert shared["regimen_differences"]["status"].tolist() == ["withheld"]
+        assert shared[name].set_index("regimen")["estimate"].isna().to_dict() == {
+            "A": withheld,
+            "none": False,
+        }
+    row = shared["regimens"].set_index("regimen").loc["A"]
+    assert row[["std_error", "ci_low", "ci_high"]].isna().tolist() == [withheld] * 3
+    assert row["population"]
+    assert shared["regimen_differences"]["status"].tolist() == ["withheld" if withheld else "ok"]
 
 
-def test_so_is_a_studys_own_effect():
-    patients = patients_of(size=403)
-    users = patients.query("A == 1 and study == '0'").index
-    patients.loc[users, "cured"] = (np.arange(len(users)) >= 3).astype(int)
-    exact, shared = analysed(patients, "further")
-    assert (1 - exact["study_effects"]["risk_treated"][0]) * len(users) == pytest.approx(3)
-    assert (
-        shared["study_effects"].loc[0, ["risk_treated", "risk_untreated", "estimate", "ci_low"]].isna().all()
-    )
-    assert shared["study_effects"]["estimate"].notna().any()
+def test_few_successes_are_withheld_like_few_failures_and_a_measured_outcome_never():
+    patients, _ = with_failures(2, "A == 1")
+    shared = analysed(patients.assign(cured=1 - patients["cured"]), "regimens", covariates=["age"])[1]
+    assert shared["regimens"].set_index("regimen")["status"].to_dict() == {"A": "withheld", "none": "ok"}
+    measured = patients.assign(cured=patients["age"] / 5000)
+    shared = analysed(measured, "regimens", "further", outcome={"column": "cured", "type": "continuous"})[1]
+    assert {*shared["regimens"]["status"], *shared["study_effects"]["status"]} == {"ok"}
+
+
+@pytest.mark.parametrize("arm", [0, 1])
+def test_a_study_with_a_few_failures_in_an_arm_has_no_shared_effect(arm):
+    patients, size = with_failures(3, f"A == {arm} and study == '0'")
+    exact, shared = analysed(patients, "further", covariates=["age"])
+    risk = exact["study_effects"][["risk_untreated", "risk_treated"][arm]][0]
+    assert round((1 - risk) * size) == 3
+    effects = shared["study_effects"]
+    assert effects.loc[0, ["risk_treated", "risk_untreated", "estimate", "ci_low"]].isna().all()
+    assert effects["status"].tolist() == ["withheld", "ok", "ok", "ok", "ok"]
+
+
+def test_nor_has_one_whose_risk_is_exactly_a_small_count_over_its_patients():
+    """As in a drug's narrowed population, whose events no table counts."""
+    exact = with_sizes(analysed(patients_of(), "further", covariates=[])[0])["study_effects"]
+    exact = exact.assign(risk_treated=[2 / 37, 35 / 37, 0.0541, 0.0541, 0.0541], risk_untreated=0.6123)
+    status = protect({"study_effects": exact}, 5)["study_effects"]["status"]
+    assert status.tolist() == ["withheld", "withheld", "ok", "ok", "ok"]
+
+
+def test_a_subgroup_or_a_pair_with_a_few_failures_in_an_arm_is_not_estimated():
+    patients, _ = with_failures(4, "A == 1 and age < 44")
+    patients = patients.assign(B=(patients["age"] < 44).astype(int))
+    shared = analysed(patients, "further", drugs=["A", "B"], pairs=[["A", "B"]])[1]
+    assert shared["subgroup_effects"].query("drug == 'A'")["status"].tolist() == ["ok", "not_estimable"]
+    assert shared["pair_effects"]["estimate"].isna().all()
+
+
+def test_a_balance_is_rounded_for_the_patients_whom_it_compares():
+    """Most users are in a study with no non-user. They count for the regimen, but not for the drug."""
+    patients = patients_of(size=1500, age=np.random.default_rng(1).normal(40, 10, 1500))
+    patients["A"] = (np.arange(1500) < 1230).astype(int)
+    patients.loc[:1199, "study"] = "Only A"
+    exact = with_sizes(analysed(patients, "modification", "regimens", covariates=["age"])[0])
+    assert exact["balance"]["arm_patients"].tolist() == [30]
+    assert exact["propensity_summary"]["analysed_patients"].tolist() == [300]
+    assert exact["regimen_balance"]["arm_patients"].tolist() == [1230, 270]
+    assert exact["regimens"]["effective_patients"][0] > 1200
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,12 @@ def _term_names(role: str, variable: str, level: str) -> list[str]:
     return [] if role == "outcome" else [f"{variable}={level}", *[variable] * (level != MISSING)]
 
 
+def _fewest_events(*groups: tuple[float, int]) -> float:
+    """The least number of successes or of failures, zero apart. A group is its successes and its patients."""
+    counts = (count for successes, patients in groups for count in (successes, patients - successes))
+    return min((round(count) for count in counts if count > 0.5), default=np.nan)
+
+
 class _Sizes:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables
@@ -74,7 +80,7 @@ class _Sizes:
 
     @cached_property
     def arms(self) -> dict[str, dict[str, int]]:
-        """Users and non-users in each drug's own population, which may be narrower than the cohort."""
+        """The users and non-users whom each drug is compared on, who may be few of the cohort's."""
         arms = {drug: {"treated": n, "untreated": self.cohort - n} for drug, n in self.users.items()}
         if "propensity_overlap" in self.tables:
             for drug, rows in self.tables["propensity_overlap"].groupby("drug"):
@@ -85,6 +91,27 @@ class _Sizes:
         if hasattr(row, "regimen"):
             return self.regimens[row.regimen].patients
         return min(self.arms[row.drug].values())
+
+    def regimen_events(self, regimen: str) -> float:
+        if self.is_measured:
+            return np.nan
+        row = self.regimens[regimen]
+        return _fewest_events((row.observed * row.patients, row.patients))
+
+    @cached_property
+    def study_arm_events(self) -> dict[tuple[str, str], float]:
+        """By study and drug, among its users or its non-users."""
+        return {
+            (row.study, row.drug): _fewest_events(
+                (row.user_successes, row.users),
+                (row.successes - row.user_successes, row.patients - row.users),
+            )
+            for row in self._rows("availability")
+        }
+
+    @cached_property
+    def is_measured(self) -> bool:
+        return any(row.role == "outcome" and row.level == MEASURED for row in self._rows("characteristics"))
 
     @cached_property
     def spreads(self) -> dict[str, float]:
@@ -175,7 +202,7 @@ _LOOKUPS: dict[str, Callable[[_Sizes, Any], float]] = {
     "influential_patients": lambda sizes, row: sizes.studies.get(row.influential_study, 0),
     # The row's own `patients` if it names a study, and else empty.
     "named_study_patients": lambda sizes, row: row.patients if row.study else np.nan,
-    # By `drug`: its population, and the smaller of its two arms. By `regimen`: the patients who took it.
+    # By `drug`: the patients compared, and the smaller arm of them. By `regimen`: the patients who took it.
     "analysed_patients": lambda sizes, row: sum(sizes.arms[row.drug].values()),
     "arm_patients": _Sizes.arm,
     # By `variable`.
@@ -190,9 +217,9 @@ _LOOKUPS: dict[str, Callable[[_Sizes, Any], float]] = {
     "imbalance_patients": lambda sizes, row: sizes.least_balanced(row.regimen).patients,
     "imbalance_spread": lambda sizes, row: sizes.least_balanced(row.regimen).spread,
     "rarest_term_patients": lambda sizes, row: sizes.rarest_term,
-    # For a difference between regimens.
-    "first_patients": lambda sizes, row: sizes.regimens[row.first].patients,
-    "second_patients": lambda sizes, row: sizes.regimens[row.second].patients,
-    "first_risk": lambda sizes, row: sizes.regimens[row.first].estimate,
-    "second_risk": lambda sizes, row: sizes.regimens[row.second].estimate,
+    # Successes or failures, whichever are fewer; empty for a measured outcome.
+    "regimen_events": lambda sizes, row: sizes.regimen_events(row.regimen),
+    "first_events": lambda sizes, row: sizes.regimen_events(row.first),
+    "second_events": lambda sizes, row: sizes.regimen_events(row.second),
+    "study_arm_events": lambda sizes, row: sizes.study_arm_events.get((row.study, row.drug), 0),
 }

@@ -111,6 +111,7 @@ def _drug_use(cohort: Cohort) -> pd.DataFrame:
 def _availability(cohort: Cohort, in_study: Bools) -> pd.DataFrame:
     """A drug can be available with no users: its only users may have been excluded."""
     users = np.array([cohort.taken[row].sum(axis=0) for row in in_study])
+    success = np.full(len(cohort.study), np.nan) if cohort.continuous_outcome else cohort.outcome
     table = pd.MultiIndex.from_product([cohort.studies, cohort.drugs], names=["study", "drug"]).to_frame(
         index=False
     )
@@ -120,6 +121,8 @@ def _availability(cohort: Cohort, in_study: Bools) -> pd.DataFrame:
         users=users.ravel(),
         percent=100 * (users / cohort.study_sizes[:, None]).ravel(),
         all_users=np.tile(users.sum(axis=0), len(cohort.studies)),
+        successes=np.repeat([success[row].sum() for row in in_study], len(cohort.drugs)),
+        user_successes=np.ravel([success[row] @ cohort.taken[row] for row in in_study]),
     )
 
 

@@ -10,7 +10,7 @@ from ipd_tmle.disclosure.roles import Estimate, Private, Risk, numbers
 from ipd_tmle.disclosure.rounding import Rounding
 from ipd_tmle.disclosure.tables import TABLES, Table
 
-CRUDE_RATE = "Withheld: with nothing to adjust for, this is a crude rate that would give a small count."
+FEW_EVENTS = "Withheld: the estimate would give away a small number of successes or failures."
 
 
 def protect(tables: Mapping[str, pd.DataFrame], small_count: int) -> dict[str, pd.DataFrame]:
@@ -36,7 +36,7 @@ def _protected(name: str, exact: pd.DataFrame, rounding: Rounding) -> pd.DataFra
     shown = pd.DataFrame(
         {column: roles[column].protect(exact[column], exact, rounding) for column in published}
     )
-    return _unnamed_rows_merged(_without_crude_rates(shown, exact, declared, rounding), declared)
+    return _unnamed_rows_merged(_without_few_events(shown, exact, declared, rounding), declared)
 
 
 def _without_small_rows(exact: pd.DataFrame, declared: Table, rounding: Rounding) -> pd.DataFrame:
@@ -51,17 +51,26 @@ def _without_small_rows(exact: pd.DataFrame, declared: Table, rounding: Rounding
     return exact[~left_out].reset_index(drop=True)
 
 
-def _without_crude_rates(
+def _without_few_events(
     shown: pd.DataFrame, exact: pd.DataFrame, declared: Table, rounding: Rounding
 ) -> pd.DataFrame:
-    """A risk's interval and standard error give it back, so they are withheld with it."""
+    """A risk times its group's rounded size is close to its events, however it was adjusted.
+
+    Its interval, its standard error and a difference from it give it back, so they are withheld with it.
+    """
     rows = np.zeros(len(exact), dtype=bool)
-    for column, role in {**declared.columns, **declared.risks}.items():
+    for events in declared.events:
+        rows |= rounding.is_small(numbers(exact[events]))
+    for column, role in declared.columns.items():
         if isinstance(role, Risk) and column in exact:
-            rows |= role.reveals_a_count(exact[column], exact, rounding)
+            rows |= role.reveals_a_count(exact[column], rounding)
+    if not rows.any():
+        return shown
+    rows &= exact["estimate"].notna().to_numpy()
     estimates = [column for column, role in declared.columns.items() if isinstance(role, Estimate)]
-    replacements = dict.fromkeys(estimates, np.nan) | {"status": "withheld", "note": CRUDE_RATE}
-    for column in shown.columns.intersection(list(replacements)) if rows.any() else ():
+    notes = (FEW_EVENTS + " " + shown["note"].fillna("")).str.strip() if "note" in shown else ""
+    replacements = dict.fromkeys(estimates, np.nan) | {"status": "withheld", "note": notes}
+    for column in shown.columns.intersection(list(replacements)):
         shown[column] = shown[column].mask(rows, replacements[column])
     return shown
 

@@ -4,7 +4,7 @@
 |---|---|
 | a name, a flag, a setting, or a number of studies or imputed sets | `Label()` |
 | an adjusted estimate, or its error, interval, p-value or ratio | `Estimate()` |
-| an adjusted risk in a group that may have few events | `Risk(of="patients")` |
+| an adjusted risk in a group whose events the tables may not count | `Risk()` |
 | a number of patients or events, or an effective size | `Count()` |
 | a share of patients, or a crude rate | `Share(of="patients")` |
 | a crude mean or standard deviation | `Mean(of=..., spread=...)`, `StandardDeviation(...)` |
@@ -77,26 +77,16 @@ class Estimate(Role):
     """Shown unrounded."""
 
 
-@dataclass(frozen=True)
 class Risk(Estimate):
     """Shown unrounded. But with nothing to adjust for, it is the events divided by the patients.
 
-    Where that fraction would give a small count away, all the estimates of its row are withheld. `of` names
-    the number of patients; without it, any number is tried.
+    Where it is exactly a small count over any number of patients, all the estimates of its row are withheld.
     """
 
-    of: str | None = None
-
-    @property
-    def reads(self) -> tuple[str | None, ...]:
-        return (self.of, *self.rests_on)
-
-    def reveals_a_count(self, values: pd.Series, table: pd.DataFrame, rounding: Rounding) -> Bools:
+    def reveals_a_count(self, values: pd.Series, rounding: Rounding) -> Bools:
         rarer = np.minimum(numbers(values), 1 - numbers(values))[:, None]
         events = np.arange(1, rounding.small_count)
-        known = numbers(table[self.of])[:, None] if self.of else np.zeros_like(rarer)
-        likeliest = np.round(events / np.maximum(rarer, 1e-12)).clip(max=_LARGEST_GROUP_SEARCHED)
-        patients = np.where(known > 0, known, likeliest)
+        patients = np.round(events / np.maximum(rarer, 1e-12)).clip(max=_LARGEST_GROUP_SEARCHED)
         return np.asarray((abs(rarer * patients - events) < 1e-5).any(axis=1))
 
 
@@ -216,7 +206,7 @@ def _without_statistics(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class CrudeWhere(Risk):
+class CrudeWhere(Estimate):
     """An adjusted risk, except in the `rows` that are chosen, where it has the role `crude`."""
 
     rows: Callable[[pd.DataFrame], pd.Series] = field(kw_only=True)
@@ -225,9 +215,6 @@ class CrudeWhere(Risk):
     @property
     def reads(self) -> tuple[str | None, ...]:
         return (*super().reads, *self.crude.reads)
-
-    def reveals_a_count(self, values: pd.Series, table: pd.DataFrame, rounding: Rounding) -> Bools:
-        return super().reveals_a_count(values, table, rounding) & ~self.rows(table).to_numpy(dtype=bool)
 
     def rounded(self, values: pd.Series, table: pd.DataFrame, rounding: Rounding) -> Column:
         return np.where(self.rows(table), self.crude.protect(values, table, rounding), numbers(values))

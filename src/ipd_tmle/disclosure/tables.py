@@ -33,7 +33,7 @@ class Table:
     columns: Mapping[str, Role] = field(default_factory=dict)
     rows_rest_on: str | None = None  # a row is left out where this count is small
     rows_add_up: bool = False  # so the next smallest is left out too, or the rest would give that row back
-    risks: Mapping[str, Risk] = field(default_factory=dict)  # not in the table, but its estimates give them
+    events: tuple[str, ...] = ()  # a row's estimates are withheld where one of these counts is small
     main_result: bool = False  # it comes first in the workbook, and `compare` follows its estimates
     simulated: bool = False  # it describes no real patient, so every column is shown
 
@@ -44,8 +44,8 @@ class Table:
     @property
     def reads(self) -> set[str]:
         """The columns that its protection needs."""
-        roles = (*self.columns.values(), *self.risks.values())
-        names = (self.rows_rest_on, *self.risks, *(name for role in roles for name in role.reads))
+        roles = self.columns.values()
+        names = (self.rows_rest_on, *self.events, *(name for role in roles for name in role.reads))
         return {name for name in names if name}
 
 
@@ -93,9 +93,7 @@ CALIBRATION = {"redraws": Label()} | {
     for suffix in ("", "_mc_error")
 }
 REGIMEN_NOTE = Text(statistics_rest_on="imbalance_patients")
-GRID_RISK = CrudeWhere(
-    of="arm_patients", rows=_unadjusted, crude=Mean(of="arm_patients", spread="outcome_spread")
-)
+GRID_RISK = CrudeWhere(rows=_unadjusted, crude=Mean(of="arm_patients", spread="outcome_spread"))
 
 _DRUGS = {
     "average_effects": Table(
@@ -128,6 +126,7 @@ _DRUGS = {
             **STATUS,
         },
         rows_rest_on="study_patients",
+        events=("study_arm_events",),
     ),
     "heterogeneity": Table(
         ["drug"],
@@ -149,28 +148,29 @@ _REGIMENS = {
             "studies": Label(rests_on=("patients", "smallest_study")),
             "observed": Mean(of="patients", spread="outcome_spread"),
             **INTERVAL,
-            "estimate": Risk(of="patients"),
             "fmi": Estimate(),
             **_all(Share(of="cohort_patients"), "share_unavailable", "share_truncated"),
             "largest_study_share": Share(of="patients"),
             "largest_imbalance": Difference("patients", "imbalance_spread", rests_on=("imbalance_patients",)),
-            "status": Label(),
+            **STATUS,
             "note": REGIMEN_NOTE,
         },
+        events=("regimen_events",),
         main_result=True,
     ),
     "regimen_differences": Table(
         ["first", "second"],
         {**INTERVAL, **TEST, **STATUS},
-        risks={"first_risk": Risk(of="first_patients"), "second_risk": Risk(of="second_patients")},
+        events=("first_events", "second_events"),
     ),
     "regimen_ranking": Table(
         ["regimen"],
         {
-            "estimate": Risk(of="arm_patients"),
+            "estimate": Estimate(),
             **_all(Label(), "rank", "rank_low", "rank_high", "probability_best", "population"),
             "note": Text(),
         },
+        events=("regimen_events",),
     ),
     "regimen_balance": Table(["regimen", "variable"], BALANCE),
     "regimen_characteristics": Table(
@@ -185,9 +185,12 @@ _REGIMENS = {
     "regimen_methods": Table(
         ["score", "estimator", "truncation", "regimen"],
         {**INTERVAL, **_all(GRID_RISK, "estimate", "ci_low", "ci_high"), "interval": Label(), **STATUS},
+        events=("regimen_events",),
     ),
     "regimen_method_ranking": Table(
-        ["score", "estimator", "regimen"], {"rank": Label(), "estimate": GRID_RISK}
+        ["score", "estimator", "regimen"],
+        {"rank": Label(), "estimate": GRID_RISK},
+        events=("regimen_events",),
     ),
     "regimen_scores": Table(
         ["score", "regimen"],
@@ -233,7 +236,7 @@ _DATA = {
             "available": Label(rests_on=("patients", "all_users")),
             **_all(Count(), "patients", "users"),
             "percent": Share(of="patients", per=100, rests_on=("users",)),
-            "all_users": Private(),
+            **_all(Private(), "all_users", "successes", "user_successes"),
         },
     ),
     "co_prescription": Table(
