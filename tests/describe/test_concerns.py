@@ -20,9 +20,10 @@ HEALTHY = {
 }
 
 
-def checks(table="balance", **changes):
+def checks(table="balance", method="published", target="everyone", **changes):
     rows = HEALTHY | {table: HEALTHY[table] | changes}
-    return [concern.check for concern in concerns({name: pd.DataFrame([row]) for name, row in rows.items()})]
+    tables = {name: pd.DataFrame([row]) for name, row in rows.items()}
+    return [concern.check for concern in concerns(tables, method, target)]
 
 
 def test_a_healthy_analysis_raises_none():
@@ -54,3 +55,9 @@ def test_each_fault_raises_its_own_concern(table, change, check):
 
 def test_a_study_whose_removal_strengthens_a_finding_is_no_concern():
     assert checks("effect_modification", influential_shift=0.07) == []
+
+
+def test_a_concern_is_raised_only_where_the_method_can_have_it():
+    assert checks("propensity_summary", "calibrated", mean=0.15) == []
+    assert checks("regimens", "calibrated", "overlap", share_unavailable=0.7) == []
+    assert checks("regimens", "calibrated", "everyone", share_unavailable=0.7) == ["regimen_unavailable"]

@@ -55,11 +55,20 @@ def test_every_figure_is_in_the_page_and_in_both_formats(awkward, page, drawings
     assert embedded == {path.read_bytes() for path in awkward.folder.glob("figures/*.svg")}
     assert {path.stem for path in awkward.folder.glob("figures/*.png")} == drawings.keys()
     expected = "average-effects heat-map patient-flow propensity-scores leave-one-out imputation-traces "
-    expected += "imputed-values within-study pairs regimens regimen-methods sensitivity calibration"
+    expected += "imputed-values pairs regimens regimen-methods sensitivity calibration"
     assert drawings.keys() >= {
         *expected.split(),
         *(f"{kind}-02-Am-Km" for kind in ("modifiers", "subgroups", "studies", "weighting")),
     }
+
+
+def test_every_figure_of_estimates_and_the_workbook_say_for_whom_they_hold(drawings, sheets):
+    kinds = ("average-effects", "heat-map", "modifiers", "subgroups", "studies", "pairs", "regimen", "sensi")
+    for name in (name for name in drawings if name.startswith((*kinds, "leave-one-out"))):
+        assert re.search(r"For whom[^:]*: .*patients who (could have had|took)", drawings[name]), name
+    assert "For whom: patients who could have had the drug" in sheets["About"].to_csv()
+    for name in ("average_effects", "subgroup_effects", "pair_effects", "regimens", "regimen_ranking"):
+        assert sheets[name]["population"].notna().any(), name
 
 
 def test_the_workbook_has_every_table_with_its_numbers(awkward, sheets):

@@ -1,5 +1,7 @@
 """The methods paragraphs describe the inference that the tables hold."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -37,3 +39,13 @@ def test_the_text_follows_a_chosen_variance(described):
     assert "Barnard and Rubin" in text
     assert "Barnard" in cited
     assert "for regimens came from a jackknife" in text
+
+
+def test_the_default_is_described_as_it_was_run(described):
+    _, text, cited = described()
+    assert "effect was for patients who could have had either treatment in their own study" in text
+    assert "One outcome model served all drugs" in text
+    assert "compared in a network through shared studies" in text
+    assert not re.search("availability|second family|in users and in non-users", text)
+    assert all(author in cited for author in ("Morgan", "Li F, Li F", "Smyth"))
+    assert "effect was for all patients" in described(population="everyone")[1]

@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from ipd_tmle.config.data import Outcome
+from ipd_tmle.inference.table import ESTIMATE_COLUMNS, SAYS_NOTHING
 from ipd_tmle.report.blocks import pictures
 from ipd_tmle.report.figures.heat_map import heat_map
 from ipd_tmle.report.figures.style import style
@@ -56,6 +57,17 @@ def per_thousand(value):
     return f"{1000 * value:+.0f}".replace("-", MINUS)
 
 
+def with_interval(row, prefix=""):
+    estimate, low, high = (per_thousand(row[prefix + name]) for name in ("estimate", "ci_low", "ci_high"))
+    return f"{estimate} ({low} to {high})"
+
+
+@pytest.fixture(scope="module")
+def published(simulate, run):
+    planted = (Modifier("EMB", "male", 0.3),)
+    return run(*simulate({"method": "published"}, studies=10, size=1.0, drugs=2, modifiers=planted))
+
+
 def test_the_findings_quote_the_tables(awkward):
     text = words(awkward.tables, awkward.settings)
     found = awkward.tables["effect_modification"].set_index(["drug", "term"]).loc["=1+1", "male"]
@@ -66,9 +78,12 @@ def test_the_findings_quote_the_tables(awkward):
     )
     row = awkward.tables["average_effects"].iloc[1]
     risks = f" {1000 * row.risk_treated:.0f} {1000 * row.risk_untreated:.0f}"
-    interval = f"({per_thousand(row.ci_low)} to {per_thousand(row.ci_high)})"
+    both = " ".join(with_interval(row, prefix) for prefix in ("", "everyone_"))
     crude = View.of(awkward.tables, awkward.settings).tables["average_effects"]["crude_difference"][1]
-    assert f"{risks} {per_thousand(row.estimate)} {interval} {per_thousand(crude)}" in text
+    assert f"{risks} {both} {per_thousand(crude)}" in text
+    assert "Difference (95% CI) All patients, as in the paper Truth in all patients" in text
+    assert "effects hold for patients who could have had the drug or gone without it in their own" in text
+    assert not re.search("every patient|Is it the patient or the study|may be too narrow", text)
     assert f"=1+1, by male +300 {per_thousand(found.estimate)}" in text
     assert "not estimable under “An analysis that could not run”" in text
     assert "Rare&lt;/i&gt;. Among users" in text
@@ -84,7 +99,71 @@ def test_a_harmful_modifier_is_worded_as_one(awkward):
     text = words(awkward.tables | {"effect_modification": mirrored}, awkward.settings, check_figures=False)
     assert "=1+1 appears to work less well in the “male” group." in text
     assert re.search(r"patients lower than in other patients \(95% CI \d+ to \d+;", text)
-    assert "also shows among patients of the same study" not in text
+
+
+def test_a_published_modifier_is_checked_within_studies(published):
+    text = words(published.tables, published.settings)
+    assert "effects hold for all patients, including those whose study never gave the drug" in text
+    assert "Is it the patient or the study?" in text
+    assert "also shows among patients of the same study" in text
+    assert "could have had" not in text
+    table = published.tables["effect_modification"]
+    tables = published.tables | {"effect_modification": table.assign(estimate=-table["estimate"])}
+    assert "also shows among" not in words(tables, published.settings, check_figures=False)
+
+
+def test_with_everyone_the_two_populations_change_places(simulate, run):
+    case = run(*simulate({"population": "everyone"}, studies=10, size=0.5, drugs=2))
+    text, row = words(case.tables, case.settings), case.tables["average_effects"].iloc[0]
+    assert "effects hold for all patients, including those whose study never gave the drug" in text
+    assert "Difference (95% CI) Patients who could have had either treatment" in text
+    assert f"{with_interval(row, 'everyone_')} {with_interval(row, 'overlap_')}" in text
+
+
+def test_a_modifier_that_varies_only_between_studies_is_no_finding(simulate, run):
+    patients, config = simulate(studies=20, size=1.0, drugs=2)
+    patients["rural"] = patients["study"].factorize()[0] % 2
+    case = run(patients, config | {"covariates": ["male", "rural"], "modifiers": ["male", "rural"]})
+    assert (case.tables["effect_modification"].query("term == 'rural'")["status"] == "ok").all()
+    text = words(case.tables, case.settings)
+    assert "of 2 possible modifiers" in text.lower()
+    assert "EMB rural It varies only between studies, so this compares whole studies." in text
+    assert "rural" not in text[text.index("Every modifier tested") : text.index("How large is the effect")]
+
+
+def test_a_regimen_that_no_study_connects_is_unranked_with_the_reason(simulate, run):
+    patients, config = simulate(studies=12, size=0.5, drugs=2)
+    apart = patients["study"].factorize()[0] % 3 == 0
+    patients.loc[apart, ["EMB", "CS"]] = 1
+    patients.loc[~apart & (patients["EMB"] == 1), "CS"] = 0
+    case = run(patients, config)
+    text = words(case.tables, case.settings)
+    assert "Of 3 regimens ranked" in text
+    assert re.search(r"R\d: (EMB \+ CS|CS \+ EMB) [^R]* unranked", text)
+    assert "so its estimate is for other patients. For whom: patients who took this regimen." in text
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(None, None, 2)], ids=["all", "every other"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("average_effects",),
+        ("effect_modification",),
+        ("subgroup_effects", "study_effects", "pair_effects", "regimens"),
+    ],
+)
+def test_any_row_may_turn_out_not_estimable(awkward, names, rows):
+    tables = dict(awkward.tables)
+    for name in names:
+        table = tables[name] = tables[name].copy()
+        blank = [
+            column for column in table.columns.intersection(ESTIMATE_COLUMNS) if column != "influential_study"
+        ]
+        lost = table.index[rows]
+        table.loc[lost, [*blank, *table.columns.intersection(["p_adjusted", "population"])]] = np.nan
+        table.loc[lost, ["status", "note"]] = "not_estimable", SAYS_NOTHING
+        table.loc[lost, table.columns.intersection(["significant"])] = False
+    assert SAYS_NOTHING in words(tables, awkward.settings)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +176,13 @@ def test_a_regimen_is_called_the_best_only_without_rivals(awkward, best_ranks, v
     assert verdict in next(item.text for item in summary.items if item.lead == "Regimens.")
 
 
-def test_an_average_that_differs_within_studies_is_flagged_where_it_is_quoted(awkward):
-    within = awkward.tables["within_study"].assign(difference_p_value=0.5)
-    chosen = (within["drug"] == "Am/Km") & (within["term"] == "intercept")
+def test_an_average_that_differs_within_studies_is_flagged_where_it_is_quoted(published):
+    within = published.tables["within_study"].assign(difference_p_value=0.5)
+    chosen = (within["drug"] == "CS") & (within["term"] == "intercept")
     within.loc[chosen, ["estimate", "ci_low", "ci_high", "difference_p_value"]] = 0.2, 0.1, 0.3, 0.001
-    text = words(awkward.tables | {"within_study": within}, awkward.settings, check_figures=False)
-    assert "For Am/Km, patients of the same study give a different answer." in text
-    assert "† Am/Km. Among patients of the same study the effect is +200 (+100 to +300)" in text
+    text = words(published.tables | {"within_study": within}, published.settings, check_figures=False)
+    assert "For CS, patients of the same study give a different answer." in text
+    assert "† CS. Among patients of the same study the effect is +200 (+100 to +300)" in text
     assert "An average effect may reflect the studies" in text
 
 
@@ -201,7 +280,9 @@ def test_a_heat_map_of_forty_drugs_with_long_names(awkward):
         for k in range(40)
     }
     cells = pd.MultiIndex.from_product([drugs] * 2, names=["drug", "term"]).to_frame(index=False)
-    cells = cells.assign(estimate=np.sin(cells.index), std_error=0.3, status="ok", significant=False)
+    cells = cells.assign(
+        estimate=np.sin(cells.index), std_error=0.3, status="ok", significant=False, p_value=0.5
+    )
     averages = pd.DataFrame({"drug": list(drugs), "status": "ok"})
     tables = awkward.tables | {"effect_modification": cells, "average_effects": averages}
     with style():

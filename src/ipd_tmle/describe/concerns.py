@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ipd_tmle.config.options import Method, Target
 from ipd_tmle.describe.findings import estimates_of_interest
 from ipd_tmle.describe.tables import MISSING
 
@@ -29,8 +30,15 @@ class Concern(NamedTuple):
     detail: str = ""  # a term or an arm
 
 
-def concerns(tables: Tables) -> list[Concern]:
-    return [*_weights(tables), *_estimates(tables), *_covariates(tables), *_regimens(tables)]
+def concerns(tables: Tables, method: Method, target: Target) -> list[Concern]:
+    """Only those that the method can have.
+
+    With an intercept for each study the mean score is the share treated. And a regimen is carried over to the
+    studies that lacked it only when the target is everyone.
+    """
+    impossible = {"miscalibrated": method == "calibrated", "regimen_unavailable": target == "overlap"}
+    found = (*_weights(tables), *_estimates(tables), *_covariates(tables), *_regimens(tables))
+    return [concern for concern in found if not impossible.get(concern.check)]
 
 
 def largest_imbalance(tables: Tables, name: str = "balance", by: str = "drug") -> dict[str, Any]:
@@ -40,7 +48,7 @@ def largest_imbalance(tables: Tables, name: str = "balance", by: str = "drug") -
 
 
 def confounded_by_study(tables: Tables) -> dict[str, Any]:
-    """The within-study average of each drug whose pooled average effect clearly differs from it."""
+    """The within-study average of each drug whose published, pooled average clearly differs from it."""
     averages = (row for row in _rows(tables, "within_study") if row.term == "intercept")
     return {row.drug: row for row in averages if row.difference_p_value < BETWEEN_STUDIES_LEVEL}
 

@@ -38,6 +38,7 @@ class Picture:
     name: str  # of its files under figures/
     draw: Callable[[], Figure]  # put off, so that one figure at a time is in memory
     caption: str
+    footer: str = ""  # drawn in the figure, so that its file says for whom the estimates hold
 
 
 class Number(str):

@@ -12,7 +12,8 @@ from ipd_tmle.disclosure.protect import protect
 from ipd_tmle.disclosure.rounding import Rounding
 from ipd_tmle.report.blocks import pictures
 from ipd_tmle.report.csv_text import csv_text
-from ipd_tmle.report.figures.style import render, style
+from ipd_tmle.report.figures.sheet import wrap
+from ipd_tmle.report.figures.style import WIDTH, render, style
 from ipd_tmle.report.page import Image, page, sections
 from ipd_tmle.report.view import View
 from ipd_tmle.report.workbook import workbook
@@ -48,7 +49,8 @@ def report_files(tables: Tables, settings: Settings, provenance: Mapping[str, An
     with style():
         for picture in pictures(block for section in parts for block in section.blocks):
             figure = picture.draw()
-            kinds = render(figure, synthetic=settings.synthetic)
+            footer = wrap(picture.footer, WIDTH, most=12) if picture.footer else []
+            kinds = render(figure, synthetic=settings.synthetic, footer=footer)
             files |= {f"figures/{picture.name}.{kind}": file for kind, file in kinds.items()}
             images[picture.name] = Image(str(figure.get_label()), kinds["svg"])
     return files | {"report.html": page(view, parts, images).encode()}

@@ -9,11 +9,13 @@ import pandas as pd
 
 from ipd_tmle.cohort.design import FEWEST_STUDIES
 from ipd_tmle.config.settings import Settings
-from ipd_tmle.describe.findings import estimates_of_interest
+from ipd_tmle.describe.concerns import Concern, concerns
+from ipd_tmle.describe.findings import estimates_of_interest, population_in_words
 from ipd_tmle.describe.power import detectable_effects
 from ipd_tmle.describe.sizes import with_sizes
 from ipd_tmle.disclosure.protect import protect
 from ipd_tmle.disclosure.rounding import Rounding
+from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.names import Names
 from ipd_tmle.report.numbers import Scale, counted
 
@@ -21,6 +23,11 @@ from ipd_tmle.report.numbers import Scale, counted
 def records(table: pd.DataFrame) -> list[Any]:
     """Rows with their columns as attributes."""
     return list(table.itertuples(index=False))
+
+
+def is_tested(row: Any) -> bool:
+    """A modifier that varies only between studies has an estimate, but no test."""
+    return row.term != INTERCEPT and pd.notna(row.p_value)
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,15 @@ class View:
 
     def by_term(self, table: str) -> dict[tuple[str, str], Any]:
         return {(row.drug, row.term): row for row in self.rows(table)}
+
+    def for_whom(self, table: str, **where: object) -> str:
+        """The population of these rows' estimates, as a sentence or two."""
+        words = population_in_words(self.rows(table, status="ok", **where), self.names.label)
+        return words and f"For whom: {words[0].lower()}{words[1:]}"
+
+    @property
+    def within_studies(self) -> bool:
+        return self.settings.method == "calibrated"
 
     @cached_property
     def names(self) -> Names:
@@ -87,7 +103,13 @@ class View:
 
     @cached_property
     def estimated_drugs(self) -> list[str]:
-        return [row.drug for row in self.rows("average_effects", status="ok")]
+        """Those with any estimate: a modifier's interval may say something where the average's does not."""
+        rows = self.rows("average_effects", status="ok") + self.rows("effect_modification", status="ok")
+        return sorted({row.drug for row in rows}, key=list(self.settings.drugs).index)
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        return concerns(self.tables, self.settings.method, self.settings.target)
 
     @cached_property
     def discoveries(self) -> list[Any]:
@@ -97,6 +119,11 @@ class View:
     @cached_property
     def of_interest(self) -> list[Any]:
         return records(estimates_of_interest(self.tables))
+
+    @cached_property
+    def ranks(self) -> dict[str, Any]:
+        """The row of each regimen that is ranked."""
+        return {row.regimen: row for row in self.rows("regimen_ranking") if pd.notna(row.rank)}
 
     @cached_property
     def truth(self) -> dict[tuple[str, str], float]:

@@ -23,6 +23,7 @@ def workbook(view: View) -> bytes:
     }
     notes = [f"{notice.title}. {notice.text}" for notice in notices(view)]
     unit = "in the outcome's own unit" if view.continuous else "proportions, not per 1,000"
+    notes += [f"{view.for_whom('average_effects')} Each row's population column says for whom it holds."]
     notes += [f"Outcomes and effects are {unit}.", view.rounding.in_words]
     file, synthetic = io.BytesIO(), view.settings.synthetic
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

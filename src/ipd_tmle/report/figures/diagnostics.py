@@ -38,7 +38,7 @@ def propensity_scores(view: View) -> Figure:
         )
         for row in view.rows("propensity_summary")
     ]
-    title, axis = "Propensity scores, before truncation", "Probability of taking the drug"
+    title, axis = "Propensity scores, as fitted", "Probability of taking the drug"
     return forest(title, rows, axis=axis, column="Range", reference=None, limits=(0, 1))
 
 

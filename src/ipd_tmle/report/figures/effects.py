@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -11,13 +12,15 @@ from ipd_tmle.describe.power import AVERAGE
 from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.figures.forest import DISCOVERY, ESTIMATE, TRUTH, Mark, Row, Series, forest, mark
 from ipd_tmle.report.figures.style import GREEN, GREY, INK
-from ipd_tmle.report.view import View
+from ipd_tmle.report.view import View, is_tested
+from ipd_tmle.sensitivity.variants import POPULATIONS
 
 MOST_STUDIES = 40
 
 ADJUSTED = Series("Adjusted")
 CRUDE = Series("Crude", "s", GREY, filled=False, size=5.5)
 OVERALL = Series("", "D", INK, size=5, thickness=1.8)
+BETWEEN = Series("Compares whole studies: not tested", "s", GREY, filled=False)
 POOLED = Series("All studies pooled", offset=-0.07)
 WITHIN = Series("Within studies", "s", GREEN, filled=False, offset=0.07)
 
@@ -26,36 +29,46 @@ def _effects(view: View, title: str, rows: Sequence[Row], what: str = "Effect") 
     return forest(title, rows, axis=f"{what}, in {view.scale.unit}", factor=view.scale.factor)
 
 
-def _row(view: View, label: str, row: Any, series: Series = ESTIMATE, *others: Mark) -> Row:
-    return Row(label, [mark(series, row), *others], view.scale.estimate(row), bold=series is OVERALL)
+def _row(view: View, label: str, row: Any, series: Series = ESTIMATE) -> Row:
+    return Row(label, [mark(series, row)], view.scale.estimate(row), bold=series is OVERALL)
 
 
-def _truth(view: View, drug: str, term: str) -> list[Mark]:
-    return [Mark(TRUTH, view.truth[drug, term])] if (drug, term) in view.truth else []
+def _truth(view: View, drug: str, term: str, series: Series = TRUTH) -> list[Mark]:
+    return [Mark(series, view.truth[drug, term])] if (drug, term) in view.truth else []
 
 
 def _starred(view: View, row: Any) -> str:
     return "★ " * bool(row.significant) + view.scale.estimate(row)
 
 
+def other_target(view: View) -> str:
+    return "everyone" if view.settings.target == "overlap" else "overlap"
+
+
+def beside(view: View, row: Any) -> Any:
+    """A drug's average effect in the population that is not the main one."""
+    names = ("estimate", "ci_low", "ci_high")
+    return SimpleNamespace(**{name: getattr(row, f"{other_target(view)}_{name}") for name in names})
+
+
 def average_effects(view: View) -> Figure:
-    rows = [
-        _row(
-            view,
-            view.names.label(row.drug),
-            row,
-            ADJUSTED,
-            Mark(CRUDE, row.crude_difference),
-            *_truth(view, row.drug, AVERAGE),
-        )
-        for row in sorted(view.rows("average_effects", status="ok"), key=lambda row: -row.estimate)
-    ]
+    shift = 0.07 * view.within_studies
+    main = replace(ADJUSTED, name=POPULATIONS[view.settings.target], offset=-shift) if shift else ADJUSTED
+    other = Series(POPULATIONS[other_target(view)], "^", GREEN, filled=False, offset=shift)
+    truth = replace(TRUTH, offset=(main if view.settings.target == "everyone" else other).offset)
+    rows = []
+    for row in sorted(view.rows("average_effects", status="ok"), key=lambda row: -row.estimate):
+        both = [(main, row), *[(other, beside(view, row))] * view.within_studies]
+        marks = [*(mark(*one) for one in both), Mark(replace(CRUDE, offset=-shift), row.crude_difference)]
+        marks += _truth(view, row.drug, AVERAGE, truth)
+        rows.append(Row(view.names.label(row.drug), marks, [view.scale.estimate(one) for _, one in both]))
     return _effects(view, "Average effect of each drug", rows, "With the drug minus without it")
 
 
 def _modifier_row(view: View, label: str, row: Any) -> Row:
     truth = _truth(view, row.drug, row.term) if row.status == "ok" else []
-    marks = [mark(DISCOVERY if row.significant else ESTIMATE, row), *truth]
+    between = row.status == "ok" and row.term != INTERCEPT and not is_tested(row)
+    marks = [mark(DISCOVERY if row.significant else BETWEEN if between else ESTIMATE, row), *truth]
     return Row(label, marks, _starred(view, row), bold=row.significant)
 
 
@@ -94,7 +107,7 @@ def subgroup_label(view: View, row: Any) -> str:
 def subgroups(view: View, drug: str) -> Figure:
     """Subgroups by co-medication, which would treble its length, are left to the table."""
     chosen = [row for row in view.rows("subgroup_effects", drug=drug) if row.variable not in view.names.drugs]
-    rows = [_row(view, "All patients", view.rows("average_effects", drug=drug)[0], OVERALL)]
+    rows = [_row(view, "Average effect", view.rows("average_effects", drug=drug)[0], OVERALL)]
     rows += [_row(view, subgroup_label(view, row), row) for row in chosen]
     return _effects(view, f"{view.names.label(drug)}: effect in each subgroup", rows)
 
@@ -111,8 +124,10 @@ def studies(view: View, drug: str) -> Figure:
                 Row("Range for a new setting", [span], view.scale.interval(span.low, span.high), True)
             )
     which = "each study"
+    if withheld := view.rows("study_effects", drug=drug, status="withheld"):
+        which = f"{len(shown)} of {len(estimated) + len(withheld)} studies"
     if len(shown) < len(estimated):
-        which = f"the {len(shown)} most precise of {len(estimated)} studies"
+        which = f"the {len(shown)} most precise of {len(estimated) + len(withheld)} studies"
     return _effects(view, f"{view.names.label(drug)}: effect in {which}", rows)
 
 
@@ -124,7 +139,7 @@ def pair_label(view: View, row: Any) -> str:
 
 def pairs(view: View) -> Figure:
     rows = []
-    for row in view.rows("pair_effects", status="ok"):
+    for row in view.rows("pair_effects"):
         if row.quantity == "neither":
             rows.append(Row(f"{view.names.label(row.first)} and {view.names.label(row.second)}", bold=True))
         if row.quantity != "interaction":

@@ -38,7 +38,7 @@ class Series:
 
 ESTIMATE = Series()
 DISCOVERY = Series("Survives adjustment for multiple testing (★)", "D", ORANGE, size=5, thickness=1.8)
-TRUTH = Series("True value", "x", INK, size=5)
+TRUTH = Series("True value in all patients", "x", INK, size=5)
 
 
 @dataclass(frozen=True)

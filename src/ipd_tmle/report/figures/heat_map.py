@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.figures.sheet import LINE, MARGIN, Sheet, text_width, wrap
 from ipd_tmle.report.figures.style import FONT_SIZE, GREY, INK, RULE, WIDTH
-from ipd_tmle.report.view import View
+from ipd_tmle.report.view import View, is_tested
 
 ROW = 0.22
 STRONGEST = 4  # standard errors from zero, at which the shade is full
@@ -58,13 +58,13 @@ def heat_map(view: View) -> Figure:
         k = terms.index(row.term)
         return _box(left + width * drugs.index(row.drug), top + edges[k], width, edges[k + 1] - edges[k])
 
-    estimated = [row for row in cells if row.status == "ok"]
+    estimated = [row for row in cells if is_tested(row)]
     shades = [_shade(row.estimate / row.std_error) for row in estimated]
     sheet.draw(PolyCollection([*map(box, estimated)], facecolors=shades, edgecolors=RULE, linewidths=0.4))
     found = [box(row) for row in estimated if row.significant]
     sheet.draw(PolyCollection(found, facecolors="none", edgecolors=INK, linewidths=1.8))
     longest = max((view.scale.effect(row.estimate) for row in estimated), key=len, default="")
-    signs = {"x": [row for row in cells if row.status != "ok"]}
+    signs = {"x": [row for row in cells if not is_tested(row)]}
     if 0.76 * text_width(longest) < width:
         for row in estimated:
             x, y = np.mean(box(row), axis=0)
@@ -103,4 +103,4 @@ def _key(sheet: Sheet, y: float) -> None:
     sheet.draw(PolyCollection([_box(MARGIN, y, 0.28)], facecolors="none", edgecolors=INK, linewidths=1.8))
     sheet.write(0.45, y + ROW / 2, "Survives adjustment for multiple testing", color=GREY)
     sheet.draw(Line2D([3.4], [y + ROW / 2], marker="x", ms=4, mew=0.7, color=GREY))
-    sheet.write(3.52, y + ROW / 2, "Not estimable", color=GREY)
+    sheet.write(3.52, y + ROW / 2, "Not estimable, or varies only between studies", color=GREY)

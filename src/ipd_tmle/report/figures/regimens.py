@@ -15,16 +15,17 @@ def _outcomes(view: View, title: str, rows: list[Row], column: str = "Estimate (
 
 
 def regimens(view: View) -> Figure:
-    estimated = view.rows("regimens", status="ok")
     rows = [
         Row(
-            view.names.regimen(row.regimen),
+            view.names.regimen(row.regimen) + " (unranked)" * (row.regimen not in view.ranks),
             [mark(ADJUSTED, row), Mark(CRUDE, row.observed)],
             view.scale.estimate(row, signed=False),
         )
-        for row in sorted(estimated, key=lambda row: (pd.isna(row.ci_low), -row.estimate))
+        for row in sorted(
+            view.rows("regimens", status="ok"), key=lambda r: (r.regimen not in view.ranks, -r.estimate)
+        )
     ]
-    return _outcomes(view, "If every patient took each regimen", rows)
+    return _outcomes(view, "Outcome with each regimen", rows)
 
 
 def regimen_methods(view: View) -> Figure:

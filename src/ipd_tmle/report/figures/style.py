@@ -11,7 +11,7 @@ Colour never carries a meaning alone: series differ in marker or dash as well.
 import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import matplotlib
@@ -77,13 +77,13 @@ def style() -> Iterator[None]:
         yield
 
 
-def render(figure: Figure, *, synthetic: bool) -> dict[str, bytes]:
-    """The figure's files by extension. Synthetic data is declared in a strip added below the figure."""
+def render(figure: Figure, *, synthetic: bool, footer: Sequence[str] = ()) -> dict[str, bytes]:
+    """The figure's files by extension. A strip below it holds the footer, and declares synthetic data."""
     width, height = figure.get_size_inches()
-    if synthetic:
-        notice = "Synthetic data: no real patients"
-        figure.text(1 - 0.08 / width, -0.13 / height, notice, ha="right", color=ORANGE, size=7.5)
-    page = Bbox.from_extents(0, -0.2 * synthetic, width, height)
+    lines = [*((line, GREY) for line in footer), *[("Synthetic data: no real patients", ORANGE)] * synthetic]
+    for k, (line, colour) in enumerate(lines, start=1):
+        figure.text(0.08 / width, -0.13 * k / height, line, color=colour, size=7.5)
+    page = Bbox.from_extents(0, -0.13 * len(lines) - 0.07 * bool(lines), width, height)
     svg, png = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", bbox_inches=page, metadata={"Date": None})
     figure.savefig(png, format="png", bbox_inches=page, dpi=DPI, pil_kwargs={"compress_level": 3})

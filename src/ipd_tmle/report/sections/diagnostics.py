@@ -13,7 +13,7 @@ from ipd_tmle.report.sections.calibration import calibration
 from ipd_tmle.report.sections.warnings import warnings
 from ipd_tmle.report.view import View
 
-ARMS = {"treated": "Users", "untreated": "Non-users"}
+ARMS = {"treated": "Users", "untreated": "Non-users", "all": "All patients"}
 
 
 def diagnostics(view: View) -> Section:
@@ -40,11 +40,11 @@ def _weights(view: View) -> list[Block]:
         ]
         for row in view.rows("propensity_summary")
     ]
-    columns = ["Drug", "Took it", "Mean score", "Truncated", "Effective users", "Effective non-users"]
+    columns = ["Drug", "Took it", "Mean score", "Bounded", "Effective users", "Effective non-users"]
     note = (
-        "The mean score should be near the share who took the drug. Effective: the number of equally "
-        "weighted patients that would be as informative. Imbalance: the largest standardised difference "
-        "after weighting; under 0.1 is good."
+        "The mean score should be near the share who took the drug. Bounded: a bound changed the weight. "
+        "Effective: the number of equally weighted patients that would be as informative. Imbalance: the "
+        "largest standardised difference after weighting; under 0.1 is good."
     )
     return [
         Heading("Are users and non-users comparable?"),
@@ -52,6 +52,8 @@ def _weights(view: View) -> list[Block]:
             "The propensity score is a patient's chance of taking the drug, given their study and what was "
             "recorded of them. Patients are weighted by it so that users and non-users look alike. Near 0 or "
             "1 there is almost no one to compare with."
+            + " All of this is among the studies that had both users and non-users."
+            * view.within_studies
         ),
         Picture(
             "propensity-scores", partial(figures.propensity_scores, view), "Averaged over the imputed sets."
@@ -78,22 +80,20 @@ def _of_drug(view: View, drug: str) -> Fold:
             Picture(
                 f"weighting-{view.names.file_stem(drug)}", partial(figures.weighting, view, drug), caption
             ),
-            Table(f"{label}: the Super Learner", columns, rows, "Lower risk is better prediction."),
+            Table(f"{label}: the learners", columns, rows, "Lower risk is better prediction."),
         ],
     )
 
 
 def _influence(view: View) -> list[Block]:
-    if not view.has("leave_one_out") or len(view.studies) < 2:
+    if not view.has("leave_one_out") or not view.of_interest or len(view.studies) < 2:
         return []
     caption = (
         "Average effects and the modifiers found. At the right is the study whose removal moves the estimate "
         "most, and the move. The outcome and propensity models are not refitted."
     )
-    return [
-        Heading("Does one study decide it?"),
-        Picture("leave-one-out", partial(figures.leave_one_out, view), caption),
-    ]
+    draw, whom = partial(figures.leave_one_out, view), view.for_whom("average_effects")
+    return [Heading("Does one study decide it?"), Picture("leave-one-out", draw, caption, whom)]
 
 
 def _imputation(view: View) -> list[Block]:

@@ -1,17 +1,20 @@
 """What was found, in plain words."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from ipd_tmle.describe.power import AVERAGE, typical_detectable
-from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.blocks import Block, Bullets, Fold, Heading, Picture, Section, Table, Text
 from ipd_tmle.report.figures import effects
 from ipd_tmle.report.numbers import counted, p_value, percent
 from ipd_tmle.report.sections import cells
 from ipd_tmle.report.sections.sensitivity import fragile_findings
 from ipd_tmle.report.sections.summary import caveats, claim, in_brief, unsupported_terms
-from ipd_tmle.report.view import View
+from ipd_tmle.report.view import View, is_tested
+from ipd_tmle.sensitivity.variants import POPULATIONS
 
 MOST_PLOTTED = 30
 # A true coefficient below this many standard errors is a trace of the projection, not a planted modifier.
@@ -26,49 +29,49 @@ def findings(view: View) -> Section:
 
 
 def _averages(view: View) -> list[Block]:
-    detectable, estimated = view.by_term("detectable_effects"), view.rows("average_effects", status="ok")
-    noted = caveats(view)
-    rows = [
-        [
-            view.names.label(row.drug) + " †" * (row.drug in noted),
-            cells.level(view, row.risk_treated),
-            cells.level(view, row.risk_untreated),
-            cells.estimate(view, row),
-            cells.or_withheld(cells.effect(view, row.crude_difference)),
-            cells.level(view, detectable[row.drug, AVERAGE].detectable),
-            *[cells.effect(view, view.truth.get((row.drug, AVERAGE)))] * bool(view.truth),
-        ]
-        for row in estimated
-    ]
-    columns = ["Drug", "With it", "Without it", "Difference (95% CI)", "Crude difference", "Could be missed"]
+    detectable = {row.drug: row.detectable for row in view.rows("detectable_effects", term=AVERAGE)}
+    noted, other = caveats(view), POPULATIONS[effects.other_target(view)]
+    show: dict[str, Callable[[Any], str]] = {
+        "Drug": lambda row: view.names.label(row.drug) + " †" * (row.drug in noted),
+        "With it": lambda row: cells.level(view, row.risk_treated),
+        "Without it": lambda row: cells.level(view, row.risk_untreated),
+        "Difference (95% CI)": partial(cells.estimate, view),
+    }
+    text = f"This compares {view.outcome_in_words} with the drug and without it, other drugs unchanged."
+    if view.within_studies:
+        show[other] = lambda row: cells.estimate(view, effects.beside(view, row))
+        text += (
+            " It is given for two populations, since an effect can differ between them. That of all patients "
+            "rests on more assumptions: it includes patients who had almost no chance of one treatment."
+        )
+    if view.truth:
+        show["Truth in all patients"] = lambda row: cells.effect(view, view.truth.get((row.drug, AVERAGE)))
+    show["Crude"] = lambda row: cells.or_withheld(cells.effect(view, row.crude_difference))
+    show["Could be missed"] = lambda row: cells.level(view, detectable.get(row.drug))
+    rows = view.rows("average_effects")
+    shown = [row for row in rows if row.status == "ok" or pd.notna(effects.beside(view, row).estimate)]
     note = (
-        "In bold: the interval leaves out zero. These intervals are not adjusted for the number of drugs. "
-        "Crude: users minus non-users, with no adjustment. Could be missed: a true effect smaller than this, "
-        "in either direction, had less than an 80% chance of being detected."
+        "In bold: the difference's interval leaves out zero. None is adjusted for the number of drugs. "
+        "Could be missed: a true effect smaller than this, in either direction, had less than an 80% chance "
+        "of being detected. Crude: users minus non-users, with no adjustment."
     )
-    clear = [row.significant for row in view.of_interest if row.term == AVERAGE]
+    caption = (
+        "A line that crosses zero is compatible with no effect. The gap between the crude and the adjusted "
+        "mark shows how much the adjustment matters."
+    )
+    whom = view.for_whom("average_effects")
+    footer = whom.replace("For whom", "For whom, upper line", view.within_studies)
     special = [Text(said, f"† {view.names.label(drug)}.") for drug, said in noted.items()]
-    return [
-        Heading("The average effect of each drug"),
-        Text(
-            f"This compares {view.outcome_in_words} if every patient had taken the drug with "
-            f"{view.outcome_in_words} if none had, their other drugs staying as they were."
-        ),
-        Picture(
-            "average-effects",
-            partial(effects.average_effects, view),
-            "A line that crosses zero is compatible with no effect. The gap between the crude and the "
-            "adjusted mark shows how much the adjustment matters.",
-        ),
-        Table(
-            f"Average effects, in {view.scale.unit}",
-            columns + ["True value"] * bool(view.truth),
-            rows,
-            note,
-            marked=clear,
-        ),
-        *[Bullets(special)] * bool(special),
-    ]
+    picture = Picture("average-effects", partial(effects.average_effects, view), caption, footer)
+    table = Table(
+        f"Average effects, in {view.scale.unit}",
+        list(show),
+        [[cell(row) for cell in show.values()] for row in shown],
+        f"{whom} {note}",
+        marked=[row.ci_low > 0 or row.ci_high < 0 for row in shown],
+    )
+    blocks: list[Block] = [Heading("The average effect of each drug"), Text(text), *[picture] * bool(whom)]
+    return [*blocks, table] * bool(shown) + [Bullets(special)] * bool(special)
 
 
 def _modifiers(view: View) -> list[Block]:
@@ -88,6 +91,7 @@ def _modifiers(view: View) -> list[Block]:
                 "modifiers-found",
                 partial(effects.chosen_modifiers, view, title, found[:MOST_PLOTTED]),
                 caption,
+                view.for_whom("effect_modification", significant=True),
             ),
         ]
     else:
@@ -119,9 +123,9 @@ def _evidence(view: View, row: Any) -> str:
             sentences.append(
                 f"The effect itself is {both[0]} in the first group and {both[1]} in the second."
             )
-    sentences += [
-        _within_verdict(view, row, one) for one in view.rows("within_study", drug=row.drug, term=row.term)
-    ]
+    if not view.within_studies:
+        inside = view.rows("within_study", drug=row.drug, term=row.term)
+        sentences += [_within_verdict(view, row, one) for one in inside]
     if how := fragile_findings(view).get((row.drug, row.term)):
         sentences.append(f"In the sensitivity analyses it is {how}.")
     return " ".join(sentences)
@@ -145,28 +149,32 @@ def _truth(view: View) -> list[Block]:
     known = [
         (row, view.truth[row.drug, row.term])
         for row in view.rows("effect_modification", status="ok")
-        if (row.drug, row.term) in view.truth and row.term != INTERCEPT
+        if (row.drug, row.term) in view.truth and is_tested(row)
     ]
     if not known:
         return []
+    same = view.settings.target == "everyone"
     rows: list[list[str]] = [
         [
             view.names.finding(row.drug, row.term),
             cells.effect(view, truth),
             cells.estimate(view, row),
-            "yes" if row.ci_low <= truth <= row.ci_high else "no",
+            *["yes" if row.ci_low <= truth <= row.ci_high else "no"] * same,
             "yes" if row.significant else "no",
         ]
         for row, truth in sorted(known, key=lambda pair: -abs(pair[1]))
         if row.significant or abs(truth) > PLANTED * row.std_error
     ]
-    columns = ["Drug and modifier", "True value", "Estimate (95% CI)", "Interval holds the truth", "Found"]
+    columns = ["Drug and modifier", "True value in all patients", "Estimate (95% CI)"]
+    columns += [*["Interval holds the truth"] * same, "Found"]
     text = (
-        "The true values are known because the data is synthetic. The table lists every modifier that was "
-        "found, or whose true value is over half a standard error. The forest plots mark each true value."
+        "The true values are known because the data is synthetic. They are the paper's target, in all "
+        f"patients{'' if same else ', so these estimates are of a somewhat different quantity'}. The table "
+        "lists every modifier that was found, or whose true value is over half a standard error."
     )
     caption = f"True and estimated modifiers, in {view.scale.unit}"
-    return [Heading("The truth beside the estimates"), Text(text), Table(caption, columns, rows)]
+    table = Table(caption, columns, rows, view.for_whom("effect_modification"))
+    return [Heading("The truth beside the estimates"), Text(text), table]
 
 
 def _not_estimable(view: View) -> list[Block]:
@@ -178,10 +186,8 @@ def _not_estimable(view: View) -> list[Block]:
         blocks.append(Bullets(whole))
     if terms := unsupported_terms(view):
         rows = [[names.label(row.drug), names.term(row.term).label, cells.note(row)] for row in terms]
-        table = Table("Modifiers that were not estimated", ["Drug", "Modifier", "Why"], rows)
-        blocks.append(
-            Fold(f"{counted(len(terms), 'modifier')} could not be estimated", [table], len(terms) <= 5)
-        )
+        table = Table("Modifiers that were not tested", ["Drug", "Modifier", "Why"], rows)
+        blocks.append(Fold(f"{counted(len(terms), 'modifier')} could not be tested", [table], len(rows) <= 5))
     return [
         Heading("What could not be estimated"),
         *(blocks or [Text("Every drug and modifier was estimated.")]),

@@ -25,7 +25,7 @@ def _within_study(view: View) -> list[Block]:
         for row in view.rows("effect_modification", status="ok")
         if row.term != INTERCEPT and (row.drug, row.term) in within
     ]
-    if not pairs:
+    if view.within_studies or not pairs:  # the default's modifiers are already judged within studies
         return []
     found = [pooled.significant or inside.significant for pooled, inside in pairs]
     ranked = sorted(
@@ -71,6 +71,7 @@ def _within_study(view: View) -> list[Block]:
             partial(effects.within_study, view, shown),
             "Modifiers that survive adjustment in either analysis (★) come first; any others are those with "
             "the smallest pooled p-values, and are no findings.",
+            view.for_whom("within_study").replace("For whom", "For whom, within studies", 1),
         ),
         Fold("All within-study estimates", [table]),
     ]
@@ -83,7 +84,7 @@ def _subgroups(view: View) -> list[Block]:
     return [
         Heading("How large is the effect in my patients?"),
         Text(
-            "These are the drug's effects in each group as it is, with whatever else differs between groups. "
+            "These are the drug's effects in each part of its population, with whatever else differs there. "
             "None is adjusted for multiple testing, and a clear effect in one group but not in another does "
             "not show that the groups differ. A drug should do little against an isolate that is resistant "
             "to it: an effect there is a sign of confounding, and is flagged."
@@ -106,20 +107,19 @@ def _subgroups_of(view: View, drug: str) -> Fold:
     flagged = "".join(f"⚠ {row.warning}" for row in chosen if cells.words(row.warning))
     label, columns = view.names.label(drug), ["Subgroup", "With it", "Without it", "Difference (95% CI)"]
     caption = "The table adds both outcomes, and the subgroups by co-medication."
+    name, whom = f"subgroups-{view.names.file_stem(drug)}", view.for_whom("subgroup_effects", drug=drug)
     return Fold(
         label + ": ⚠ seems to work despite resistance" * bool(flagged),
         [
-            Picture(
-                f"subgroups-{view.names.file_stem(drug)}", partial(effects.subgroups, view, drug), caption
-            ),
-            Table(f"{label} by subgroup, in {view.scale.unit}", columns, rows, flagged),
+            Picture(name, partial(effects.subgroups, view, drug), caption, whom),
+            Table(f"{label} by subgroup, in {view.scale.unit}", columns, rows, f"{whom} {flagged}"),
         ],
     )
 
 
 def _studies(view: View) -> list[Block]:
     drugs = [drug for drug in view.estimated_drugs if view.rows("study_effects", drug=drug, status="ok")]
-    if not drugs:
+    if not drugs and not view.rows("heterogeneity", status="ok"):
         return []
     rows = [
         [
@@ -141,15 +141,19 @@ def _studies(view: View) -> list[Block]:
         ),
     ]
     if rows:
-        note = "The typical study is a random-effects mean. The average effect weights patients equally."
+        note = "The typical study is a random-effects mean. In the average effect, large studies count more."
         blocks.append(Table(f"Effects across studies, in {view.scale.unit}", columns, rows, note))
     lacking = [row.drug for row in view.rows("heterogeneity", status="not_estimable")]
     if labels := [view.names.label(drug) for drug in lacking if drug in view.estimated_drugs]:
         blocks.append(Text(f"Too few studies have an estimate to give a range for {listed(labels)}."))
-    caption = "Studies with too few users or non-users are not shown; study_effects.csv lists them all."
+    caption = (
+        "Not drawn: studies with too few patients, and those withheld so as not to give away a small count. "
+        "Any range for a new setting includes the withheld; study_effects.csv lists all."
+    )
     for drug in drugs:
+        whom = view.for_whom("study_effects", drug=drug).replace("For whom", "For whom, in each study", 1)
         picture = Picture(
-            f"studies-{view.names.file_stem(drug)}", partial(effects.studies, view, drug), caption
+            f"studies-{view.names.file_stem(drug)}", partial(effects.studies, view, drug), caption, whom
         )
         blocks.append(Fold(view.names.label(drug), [picture]))
     return blocks
@@ -171,11 +175,11 @@ def _pairs(view: View) -> list[Block]:
         Heading("Do two drugs help each other?"),
         Text(
             "The interaction is the effect of both drugs together, less the effect of each alone. It is zero "
-            "if their effects simply add. Its 95% interval is in brackets."
+            f"if their effects simply add. Its 95% interval is in brackets. {view.for_whom('pair_effects')}"
         ),
         Bullets(items),
     ]
     if view.rows("pair_effects", status="ok"):
-        caption = "The outcome if every patient had each combination, with their other drugs as they were."
-        blocks.append(Picture("pairs", partial(effects.pairs, view), caption))
+        caption = "The outcome of the same patients under each combination, with their other drugs unchanged."
+        blocks.append(Picture("pairs", partial(effects.pairs, view), caption, view.for_whom("pair_effects")))
     return blocks

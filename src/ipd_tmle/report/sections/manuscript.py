@@ -4,12 +4,13 @@ from ipd_tmle.config.options import Variance
 from ipd_tmle.describe.power import modifier_family
 from ipd_tmle.describe.tables import MISSING
 from ipd_tmle.estimation.weights import PUBLISHED_BOUND
-from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.numbers import counted, listed
 from ipd_tmle.report.sections.references import References
-from ipd_tmle.report.view import View
+from ipd_tmle.report.sections.regimens import regimens_for_whom
+from ipd_tmle.report.view import View, is_tested
 
 _LEARNERS = {
+    "mixed": "mixed-effects regression with ridge penalties estimated from the data",
     "lasso": "the lasso",
     "forward": "forward selection by AIC",
     "stepwise": "stepwise selection by BIC",
@@ -19,6 +20,8 @@ _LEARNERS = {
 }
 _SCORES = {"softmax": "softmax regression", "svm": "a support vector machine", "boosting": "boosted trees"}
 _VARIANCES = {
+    "random_effects": "the variance among patients plus that of the effect between studies, whose spread had "
+    "a hierarchical prior shared by estimates of the same kind, after Smyth",
     "jackknife": "a jackknife that left out one study at a time, corrected for the studies' unequal "
     "influence and floored at the variance for independent patients, with t distributions on "
     "Satterthwaite-type degrees of freedom",
@@ -29,7 +32,7 @@ _VARIANCES = {
 
 def manuscript(view: View, cite: References, version: str) -> list[str]:
     paragraphs = [
-        [_cohort(view), _estimand(view, cite), _confounders(view)],
+        [_cohort(view), _estimand(view, cite), _population(view, cite), _confounders(view)],
         [_models(view, cite), _bound(view, cite), _imputation(view, cite), _inference(view, cite)],
         [*_further(view, cite), f"We used {f'ipd-tmle {version}'.strip()} (method: {view.settings.method})."],
     ]
@@ -71,6 +74,23 @@ def _estimand(view: View, cite: References) -> str:
     return f"{text}, by targeted maximum likelihood estimation (TMLE) {cite['tmle']}."
 
 
+def _population(view: View, cite: References) -> str:
+    where = "the studies with users and non-users" if view.few_studies else "all studies"
+    everyone = f"all patients of {where}"
+    if not view.within_studies:
+        return f"Each drug's effect was for {everyone}."
+    overlap = (
+        "patients who could have had either treatment in their own study, each weighted by g(1 - g), where g "
+        f"is the propensity score {cite['overlap']}"
+    )
+    main, other = (overlap, everyone) if view.settings.target == "overlap" else (everyone, overlap)
+    return (
+        f"Each drug's effect was for {main}; we also give its average for {other}. Patients were compared "
+        "only within studies. Modifiers were centred within study, and any that varied only between studies "
+        "was not tested."
+    )
+
+
 def _confounders(view: View) -> str:
     settings = view.settings
     parts = [*map(view.names.label, settings.covariates)]
@@ -81,7 +101,7 @@ def _confounders(view: View) -> str:
             f"We adjusted for {listed([*parts, 'study'], 100)}, and analysed each drug in the studies that "
             "had both users and non-users; the results describe these studies only."
         )
-    parts += ["their availability"] * (len(settings.drugs) > 1)
+    parts += ["study"] if view.within_studies else ["their availability"] * (len(settings.drugs) > 1)
     parts += map(view.names.label, settings.study_covariates)
     text = f"We adjusted for {listed(parts, 100)}." if parts else "We adjusted for no covariate."
     if any(row.note for row in view.rows("average_effects", status="ok")):
@@ -94,24 +114,30 @@ def _models(view: View, cite: References) -> str:
     outcome = learners[0]
     if len(learners) > 1:
         outcome = f"a Super Learner {cite['super_learner']} of {listed(learners)}"
-    regression = "logistic regression, with the lasso where that failed"
-    if view.settings.method == "calibrated":
-        regression = "penalised logistic regression"
+    if view.within_studies:
+        return (
+            f"One outcome model served all drugs. It was fitted by {outcome}, with shrunken study "
+            "intercepts, linear splines and products, and predicted for each patient without their own "
+            "outcome. Each drug's propensity score came from penalised logistic regression with splines, "
+            "products and an unpenalised intercept for each study that had users and non-users."
+        )
     score = "The propensity score was"
     if not view.few_studies:
         score += " the probability of use where available times the probability of availability, each"
+    regression = "logistic regression, with the lasso where that failed"
     return f"Outcomes were modelled in users and in non-users by {outcome}. {score} fitted by {regression}."
 
 
 def _bound(view: View, cite: References) -> str:
     bound = view.settings.propensity_bound
-    if view.settings.method == "published":
+    if not view.within_studies:
         return f"Each fitted probability was kept at least {bound or PUBLISHED_BOUND:g} from 0 and from 1."
-    if bound:
-        return f"Each arm's probability was bounded below at {bound:g}."
+    study = "" if view.few_studies else " and of that of a study like theirs having users and non-users"
+    limit = f"1/{bound:g}" if bound else f"√n ln(n)/5 {cite['bound']}"
+    overlap = f"For the overlap weights, each arm's probability was at least {bound}. " if bound else ""
     return (
-        f"Each arm's probability was bounded below at 5/(√n ln n) {cite['bound']}, or at a tenth of the "
-        "arm's share of patients if that was less."
+        f"{overlap}For the effect in all patients, a weight was the inverse of the probability of the "
+        f"treatment received{study}; patients whose weight could pass {limit} counted for less in both arms."
     )
 
 
@@ -122,7 +148,7 @@ def _imputation(view: View, cite: References) -> str:
     how = "chained regressions on main terms"
     if settings.imputer == "forest":
         how = "chained random forests (miceforest)"
-    elif settings.method == "calibrated":
+    elif view.within_studies:
         how = "chained regressions with study intercepts and products of the outcome with each drug"
     text = (
         f"Missing covariates were imputed {settings.imputations} times by {how}, and estimates were "
@@ -138,8 +164,14 @@ def _variance(view: View, chosen: Variance) -> Variance:
     return "unclustered" if view.few_studies else chosen
 
 
+def _errors(view: View, cite: References, *, of_regimens: bool = False) -> str:
+    rule = _variance(view, view.settings.variance_rule(of_regimens=of_regimens))
+    means = "; a regimen's own mean had a delete-one-study jackknife" * of_regimens
+    return f"{_VARIANCES[rule]} {cite['smyth']}{means}" if rule == "random_effects" else _VARIANCES[rule]
+
+
 def _inference(view: View, cite: References) -> str:
-    variance = _VARIANCES[_variance(view, view.settings.variance_rule())]
+    variance = _errors(view, cite)
     if not (terms := len(modifier_family(view.tables["effect_modification"]))):
         return f"Standard errors of the drugs' effects came from {variance}."
     family = counted(terms, "estimable modifier term")
@@ -159,25 +191,31 @@ def _further(view: View, cite: References) -> list[str]:
         "pair_effects": "For named pairs of drugs we estimated the four joint outcomes and their additive "
         "interaction.",
     }
-    if not any(row.term != INTERCEPT for row in view.rows("within_study", status="ok")):
+    if view.within_studies or not any(map(is_tested, view.rows("within_study"))):
         del sentences["within_study"]
     said = [sentence for table, sentence in sentences.items() if view.rows(table, status="ok")]
-    if view.rows("regimens", status="ok"):
+    if estimated := [row for row in view.rows("regimens") if row.status != "not_estimable"]:
         options = view.settings.regimens
+        score = _SCORES[options.score]
+        if view.within_studies and options.score == "softmax":
+            score = "a logistic regression for each regimen, with study intercepts"
         truncated = f", raised to at least its {options.truncation:.0%} quantile" * bool(options.truncation)
         said.append(
-            "We estimated the mean outcome under "
-            f"{counted(len(view.rows('regimens', status='ok')), 'regimen')} by TMLE {cite['siddique']}, "
-            f"with a generalized propensity score from {_SCORES[options.score]}{truncated}."
+            f"We estimated the mean outcome under {counted(len(estimated), 'regimen')} by TMLE "
+            f"{cite['siddique']}, with a generalized propensity score from {score}{truncated}."
         )
-        variance = _VARIANCES[_variance(view, view.settings.variance_rule(of_regimens=True))]
-        said.append(f"Standard errors for regimens came from {variance}.")
+        if view.within_studies:
+            said.append(
+                "Regimens shared one outcome model, had overlap weights within each study "
+                f"{cite['many_arms']} and were compared in a network through shared studies; only the "
+                "largest connected group was ranked. "
+                f"{regimens_for_whom(view).replace('For whom:', 'The means were for')}"
+            )
+        else:
+            said.append("For regimens, missing values had indicators and were not imputed.")
+        said.append(f"Standard errors for regimens came from {_errors(view, cite, of_regimens=True)}.")
         if view.rows("regimen_differences", status="ok"):
             said.append("Pairwise differences between regimens were adjusted by Holm's method.")
-        if view.settings.method == "published":
-            said.append("For regimens, missing values had indicators and were not imputed.")
-        else:
-            said.append("Regimens shared one ridge outcome model, and their scores allowed for availability.")
     if variants := [*dict.fromkeys(row.description for row in view.rows("sensitivity"))][1:]:
         said.append(
             f"The sensitivity analyses were: {'; '.join(variants)}. We computed E-values {cite['e_value']} "

@@ -34,8 +34,7 @@ def _assumptions(view: View) -> list[Text]:
         f"{studies}, so the results describe these studies only."
         if view.few_studies
         else f"{studies}. What is known of other settings depends on that number, not on the number of "
-        "patients, and a few large studies can outweigh the rest. With few studies the model of "
-        "availability is crude, and the estimates lean on the outcome model."
+        "patients, and a few large studies can outweigh the rest."
     )
     exposure = (
         "Here a drug counts if it was ever taken. Patients who live longer have more time to be given one, "
@@ -44,25 +43,25 @@ def _assumptions(view: View) -> list[Text]:
         else "Here a drug counts if it was in the starting regimen, whatever changed later. Counting a drug "
         "ever taken would favour survivors."
     )
+    of_all = "For the estimates in all patients only. " * (view.settings.target == "overlap")
+    confounding = "Everything that influenced both the choice of drug and the outcome was recorded" + (
+        ", or is the same throughout a study." if view.within_studies else ", for patients and for studies."
+    )
+    linked = "The difference between two regimens is alike in all the studies that link them."
     return [
-        Text(
-            "Everything that influenced both the choice of drug and the outcome is among the recorded "
-            "variables, for patients and for studies.",
-            "No unmeasured confounding.",
-        ),
-        Text(
-            "Every kind of patient had some chance of taking the drug, and of not taking it.", "Positivity."
-        ),
+        Text(confounding, "No unmeasured confounding."),
+        Text(f"{of_all}Every kind of patient had some chance of taking the drug, and of not.", "Positivity."),
         Text(
             "Taking a drug means the same thing throughout: differences in dose, duration and quality do not "
             "matter, and one patient's treatment does not change another's outcome.",
             "Consistency.",
         ),
         Text(
-            "A drug would act in the studies that lacked it as it did in similar patients of those that "
-            "had it.",
+            f"{of_all}A drug would act in the studies that lacked it as it did in similar patients of those "
+            "that had it.",
             "Transportability.",
         ),
+        *[Text(linked, "Transitivity.")] * (view.within_studies and view.has("regimens")),
         Text(
             "Given what was recorded, whether a covariate or an outcome is missing does not depend on its "
             "value.",

@@ -3,13 +3,12 @@
 from functools import partial
 
 from ipd_tmle.describe.power import modifier_family
-from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.blocks import Block, Fold, Heading, Picture, Section, Table, Text
 from ipd_tmle.report.figures import effects
 from ipd_tmle.report.figures.heat_map import heat_map
 from ipd_tmle.report.numbers import counted
 from ipd_tmle.report.sections import cells
-from ipd_tmle.report.view import View
+from ipd_tmle.report.view import View, is_tested
 
 
 def modification(view: View) -> Section:
@@ -21,10 +20,10 @@ def modification(view: View) -> Section:
         )
         blocks = [
             Text(_explanation(view)),
-            Picture("heat-map", partial(heat_map, view), caption),
+            Picture("heat-map", partial(heat_map, view), caption, view.for_whom("effect_modification")),
             Heading("Each drug"),
             *(_forest(view, drug) for drug in view.estimated_drugs),
-            Heading("All estimates"),
+            Heading("Every modifier tested"),
             _table(view),
         ]
     return Section("modification", "Effect modification", blocks)
@@ -35,6 +34,11 @@ def _explanation(view: View) -> str:
         "A modifier is a characteristic, or another drug, with which a drug's effect changes. Each number is "
         f"that change, in {view.scale.unit}, with the other modifiers held fixed."
     )
+    if view.within_studies:
+        text += (
+            " It compares patients of the same study. A modifier that varies only between studies cannot be "
+            "told from the studies' other differences, so it is not tested and is never a finding."
+        )
     if view.continuous:
         return text
     return (
@@ -51,16 +55,15 @@ def _forest(view: View, drug: str) -> Fold:
         "reference level or its mean, and who may be unlike any real one. An arrow ends an interval that "
         "runs off the scale."
     )
-    picture = Picture(
-        f"modifiers-{view.names.file_stem(drug)}", partial(effects.modifiers, view, drug), caption
-    )
+    name, whom = f"modifiers-{view.names.file_stem(drug)}", view.for_whom("effect_modification", drug=drug)
+    picture = Picture(name, partial(effects.modifiers, view, drug), caption, whom)
     title = view.names.label(drug) + (f": {counted(found, 'modifier')} found" if found else "")
     return Fold(title, [picture], opened=bool(found) or len(view.estimated_drugs) <= 2)
 
 
 def _table(view: View) -> Table:
     detectable = view.by_term("detectable_effects")
-    chosen = [row for row in view.rows("effect_modification", status="ok") if row.term != INTERCEPT]
+    chosen = [row for row in view.rows("effect_modification") if is_tested(row)]
     rows = [
         [
             view.names.label(row.drug),
@@ -74,11 +77,12 @@ def _table(view: View) -> Table:
         ]
         for row in chosen
     ]
-    columns = ["Drug", "Modifier", "Change (95% CI)", *["True value"] * bool(view.truth)]
+    columns = ["Drug", "Modifier", "Change (95% CI)", *["True value in all patients"] * bool(view.truth)]
     return Table(
         f"Change in each drug's effect, in {view.scale.unit}",
         [*columns, "p", "Adjusted p", "Degrees of freedom", "Could be missed"],
         rows,
+        f"{view.for_whom('effect_modification')} "
         "In bold: survives adjustment. The intervals themselves are not adjusted. Could be missed: a true "
         "change smaller than this had less than an 80% chance of being found on its own.",
         searchable=True,

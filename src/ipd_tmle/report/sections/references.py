@@ -10,6 +10,12 @@ _WORKS = {
     "tmle": "van der Laan MJ, Rubin D. Targeted maximum likelihood learning. Int J Biostat 2006;2(1).",
     "super_learner": "van der Laan MJ, Polley EC, Hubbard AE. Super learner. Stat Appl Genet Mol Biol "
     "2007;6(1).",
+    "overlap": "Li F, Morgan KL, Zaslavsky AM. Balancing covariates via propensity score weighting. "
+    "J Am Stat Assoc 2018;113(521):390-400.",
+    "many_arms": "Li F, Li F. Propensity score weighting for causal inference with multiple treatments. "
+    "Ann Appl Stat 2019;13(4):2389-2415.",
+    "smyth": "Smyth GK. Linear models and empirical Bayes methods for assessing differential expression in "
+    "microarray experiments. Stat Appl Genet Mol Biol 2004;3(1):Article 3.",
     "bound": "Gruber S, Phillips RV, Lee H, van der Laan MJ. Data-adaptive selection of the propensity score "
     "truncation level for inverse-probability-weighted and targeted maximum likelihood estimators of "
     "marginal point treatment effects. Am J Epidemiol 2022;191(9):1640-1651.",

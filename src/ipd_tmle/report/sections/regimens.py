@@ -18,9 +18,9 @@ def best_regimens(view: View) -> str:
     """For the summary. A regimen is called the best only if the ranking's uncertainty allows no other."""
     if not view.has("regimens"):
         return ""
-    ranked = sorted((row for row in view.rows("regimen_ranking") if pd.notna(row.rank)), key=lambda r: r.rank)
+    ranked = sorted(view.ranks.values(), key=lambda row: row.rank)
     if len(ranked) < 2:
-        return "Too few regimens have enough patients and studies to be ranked."
+        return "Too few regimens have enough patients, and studies in common, to be ranked."
     [top] = view.rows("regimens", regimen=ranked[0].regimen)
     interval = view.scale.interval(top.ci_low, top.ci_high, signed=False)
     size = f": {view.scale.level(top.estimate)} {view.scale.unit} (95% CI {interval})" * (top.status == "ok")
@@ -30,22 +30,31 @@ def best_regimens(view: View) -> str:
     )
     rivals = sum(row.rank_low == 1 for row in ranked[1:])
     if rivals == len(ranked) - 1:
-        return f"No regimen stands out: any could be the highest. {text}"
-    if rivals:
-        return f"{text} The data cannot tell it apart from {counted(rivals, 'other')}."
-    return f"{text} It is clearly above the others."
+        return f"No regimen stands out: any could be the highest. {text} {regimens_for_whom(view)}"
+    verdict = f"The data cannot tell it apart from {counted(rivals, 'other')}."
+    return f"{text} {verdict if rivals else 'It is clearly above the others.'} {regimens_for_whom(view)}"
+
+
+def regimens_for_whom(view: View, table: str = "regimens") -> str:
+    """The ranked regimens share a population. Another's note gives its own."""
+    said = (view.for_whom(table, regimen=regimen) for regimen in view.ranks)
+    return next(filter(None, said), view.for_whom(table))
 
 
 def regimens(view: View) -> Section:
     blocks: list[Block] = []
     if view.rows("regimens", status="ok"):
         caption = "The crude mark is what was seen among the patients who took the regimen."
+        linked = "Two regimens are compared only through studies that gave both, or a chain of such studies. "
+        whom = regimens_for_whom(view)
+        whom += " An unranked regimen may be for other patients." * (whom != view.for_whom("regimens"))
         blocks += [
             Text(
                 "A regimen is the exact set of these drugs that a patient took. Each estimate is the outcome "
-                f"expected if every patient had taken it. {best_regimens(view)}"
+                f"expected if a whole population had taken it. {linked * view.within_studies}"
+                f"{best_regimens(view)}"
             ),
-            Picture("regimens", partial(figures.regimens, view), caption),
+            Picture("regimens", partial(figures.regimens, view), caption, whom),
         ]
     if view.has("regimens"):
         blocks += [_table(view), *_notes(view), *_differences(view), *_support(view), *_methods(view)]
@@ -62,18 +71,17 @@ def _coded(view: View) -> dict[str, str]:
 
 
 def _table(view: View) -> Table:
-    ranks = {row.regimen: row for row in view.rows("regimen_ranking") if pd.notna(row.rank)}
     labels, rows = _coded(view), []
     for row in view.rows("regimens"):
-        ranking: list[str] = [Number(""), Number("")]
-        if rank := ranks.get(row.regimen):
+        ranking: list[str] = [Number("unranked"), Number("")]
+        if rank := view.ranks.get(row.regimen):
             span = f"{plain(rank.rank)} ({plain(rank.rank_low)} to {plain(rank.rank_high)})"
             ranking = [Number(span, rank.rank), cells.share(np.clip(rank.probability_best, 1e-9, 1 - 1e-9))]
         crude = cells.level(view, row.observed)
         counts = [
             cells.count(row.patients),
             cells.or_withheld(cells.count(row.studies)),
-            cells.or_withheld(crude) if row.status == "ok" else crude,
+            cells.or_withheld(crude) if row.status != "not_estimable" else crude,
         ]
         rows.append([labels[row.regimen], *counts, cells.estimate(view, row, signed=False), *ranking])
     columns = ["Regimen", "Patients", "Studies", "Crude", "Adjusted (95% CI)", "Rank (95% range)"]
@@ -81,8 +89,8 @@ def _table(view: View) -> Table:
         f"{name}: {label}" for name, label in view.names.drugs.items() if name.lower() != label.lower()
     )
     note = (
-        "Rank 1 is the highest outcome. The chance of being first discounts imprecise estimates, so it "
-        f"need not follow the ranks. {key}{'.' * bool(key)}"
+        f"{regimens_for_whom(view)} Rank 1 is the highest outcome. The chance of being first discounts "
+        f"imprecise estimates, so it need not follow the ranks. {key}{'.' * bool(key)}"
     )
     return Table(f"Regimens, in {view.scale.unit}", [*columns, "Chance of being first"], rows, note)
 
@@ -90,7 +98,8 @@ def _table(view: View) -> Table:
 def _notes(view: View) -> list[Block]:
     codes, by_note = _codes(view), defaultdict(list)
     for row in view.rows("regimens"):
-        if note := cells.note(row):
+        own = view.for_whom("regimens", regimen=row.regimen)
+        if note := f"{cells.note(row)} {own * (own != regimens_for_whom(view))}".strip():
             by_note[note].append(codes[row.regimen])
     return [Bullets([Text(note, f"{', '.join(who)}.") for note, who in by_note.items()])] * bool(by_note)
 
@@ -107,6 +116,7 @@ def _differences(view: View) -> list[Block]:
         f"First regimen minus second, in {view.scale.unit}",
         ["First", "Second", "Difference (95% CI)", "Adjusted p"],
         rows,
+        f"{view.for_whom('regimen_differences')} "
         "In bold: survives Holm's adjustment for all the pairs. The intervals themselves are not adjusted.",
         searchable=True,
         marked=clear,
@@ -131,7 +141,8 @@ def _support(view: View) -> list[Block]:
     columns = ["Regimen", "Unavailable to", "Effective patients", "From one study", "Truncated", "Imbalance"]
     note = (
         "Unavailable to: patients whose study lacked one of its drugs. From one study: the largest study's "
-        "share. Imbalance: the largest standardised difference from the whole cohort after weighting."
+        "share. Imbalance: the largest standardised difference from the patients whom the weighted users "
+        "stand for."
     )
     blocks: list[Block] = [Table("Weights of the regimens", columns, rows, note)] * bool(rows)
     if view.has("regimen_characteristics"):
@@ -161,7 +172,7 @@ def _characteristics(view: View) -> Table:
 def _methods(view: View) -> list[Block]:
     if not view.rows("regimen_methods", status="ok"):
         return []
-    codes = _codes(view)
+    codes, whom = _codes(view), regimens_for_whom(view, "regimen_methods")
     grid: dict[tuple[float, str], dict[str, Any]] = defaultdict(dict)
     for row in view.rows("regimen_methods"):
         grid[row.truncation, _method(row)][row.regimen] = row
@@ -171,7 +182,7 @@ def _methods(view: View) -> list[Block]:
             "The same question by each method of Siddique et al. A regimen whose marks scatter widely has an "
             "estimate that depends on the method, whatever its interval says."
         ),
-        Picture("regimen-methods", partial(figures.regimen_methods, view), "One mark for each estimator."),
+        Picture("regimen-methods", partial(figures.regimen_methods, view), "One mark per estimator.", whom),
     ]
     for truncation in sorted({truncation for truncation, _ in grid}):
         rows = [

@@ -29,9 +29,9 @@ def fragile_findings(view: View) -> dict[tuple[str, str], str]:
 
 def sensitivity(view: View) -> Section:
     blocks: list[Block] = []
-    if view.estimated_drugs and view.has("sensitivity"):
+    if view.of_interest and view.has("sensitivity"):
         blocks = [*_verdict(view), _plot(view), *_table(view).in_parts(9), *_e_values(view)]
-    elif view.estimated_drugs:
+    elif view.of_interest:
         blocks = [Text("These analyses have not been run. Run the sensitivity target to add them here.")]
     return Section("sensitivity", "Sensitivity", blocks)
 
@@ -58,9 +58,9 @@ def _plot(view: View) -> Picture:
     caption = "The findings." if findings else "The average effects."
     if len(chosen) > MOST_PANELS:
         caption += f" The first {MOST_PANELS} of {len(chosen)} are drawn; the table has all."
-    return Picture(
-        "sensitivity", partial(figure, view, chosen[:MOST_PANELS]), f"{caption} Each has its own scale."
-    )
+    whom = view.for_whom("average_effects").replace("For whom", "For whom, main analysis", 1)
+    picture = partial(figure, view, chosen[:MOST_PANELS])
+    return Picture("sensitivity", picture, f"{caption} Each has its own scale.", whom)
 
 
 def _table(view: View) -> Table:
@@ -82,7 +82,7 @@ def _table(view: View) -> Table:
     ]
     note = (
         "In bold: a finding. ✗: it does not survive. n.e.: not estimable. sensitivity.csv has every term, "
-        "with its interval."
+        "with its interval and the population for whom it holds."
     )
     marked = [row.significant for row in view.of_interest]
     return Table(f"Estimates, in {view.scale.unit}", ["", *variants.values()], rows, note, marked=marked)
@@ -103,4 +103,5 @@ def _e_values(view: View) -> list[Block]:
     )
     text += " For a measured outcome it is an approximation." * view.continuous
     columns = ["Drug", "Average effect (95% CI)", "E-value", "E-value of the interval's nearer end"]
-    return [Heading("How much confounding would it take?"), Text(text), Table("E-values", columns, rows)]
+    table = Table("E-values", columns, rows, view.for_whom("average_effects"))
+    return [Heading("How much confounding would it take?"), Text(text), table]

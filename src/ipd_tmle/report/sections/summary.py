@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from ipd_tmle.describe.concerns import concerns, confounded_by_study
+from ipd_tmle.describe.concerns import confounded_by_study
 from ipd_tmle.describe.power import AVERAGE, modifier_family, typical_detectable
+from ipd_tmle.modification.support import INTERCEPT
 from ipd_tmle.report.blocks import Bullets, Notice, Text
 from ipd_tmle.report.numbers import counted, listed, plain
 from ipd_tmle.report.sections import cells
 from ipd_tmle.report.sections.calibration import is_miscalibrated
 from ipd_tmle.report.sections.regimens import best_regimens
 from ipd_tmle.report.sections.sensitivity import fragile_findings
-from ipd_tmle.report.view import View
+from ipd_tmle.report.view import View, is_tested
 
 
 def notices(view: View) -> list[Notice]:
@@ -25,7 +26,7 @@ def notices(view: View) -> list[Notice]:
             "intervals allow for chance among patients only, and say nothing about other places."
         )
         blocks.append(Notice("The results describe these studies only", text))
-    elif (variance := view.settings.variance_rule()) != "jackknife":
+    elif (variance := view.settings.variance_rule()) in ("sandwich", "unclustered"):
         cause = {
             "sandwich": "They use the published sandwich variance, which is too small when studies are few "
             "or unequal in size.",
@@ -39,12 +40,22 @@ def notices(view: View) -> list[Notice]:
 
 
 def in_brief(view: View) -> Bullets:
-    items = [_averages(view), _modifiers(view)] if view.estimated_drugs else []
+    items = [_population(view), _averages(view)] if view.rows("average_effects", status="ok") else []
+    items += [_modifiers(view)] if view.estimated_drugs else []
     items += [Text(text, "Regimens.") for text in [best_regimens(view)] if text]
     items += _not_estimable(view)
     if view.estimated_drugs:
         items.append(_trust(view))
     return Bullets(items)
+
+
+def _population(view: View) -> Text:
+    how = "Patients are compared only with others of their own study."
+    if not view.within_studies and not view.few_studies:
+        how = "As in the papers, patients of different studies are compared, which can mislead."
+    return Text(
+        f"{view.for_whom('average_effects').removeprefix('For whom: ')} {how}", "The drugs' effects hold for"
+    )
 
 
 def _averages(view: View) -> Text:
@@ -105,17 +116,17 @@ def _modifiers(view: View) -> Text:
     tested, found = len(modifier_family(view.tables["effect_modification"])), view.discoveries
     typical = typical_detectable(view.tables["detectable_effects"])
     if typical is None:
-        return Text("No modifier of any drug's effect could be tested.", "For whom.")
+        return Text("No modifier of any drug's effect could be tested.", "Modifiers.")
     if not found:
         text = (
             f"Nothing was found: of {counted(tested, 'possible modifier')}, none survived adjustment for "
             f"multiple testing. A change in effect of less than about {view.scale.level(typical[1])} "
             f"{view.scale.unit} could well have been missed."
         )
-        return Text(text, "For whom.")
+        return Text(text, "Modifiers.")
     claims = [claim(view, row) for row in found[:5]] + ["The rest are listed below."] * (len(found) > 5)
     survived = f"Of {counted(tested, 'possible modifier')}, {plain(len(found))} survived adjustment for"
-    return Text(f"{survived} multiple testing. {' '.join(claims)}", "For whom.")
+    return Text(f"{survived} multiple testing. {' '.join(claims)}", "Modifiers.")
 
 
 def claim(view: View, row: Any) -> str:
@@ -134,12 +145,13 @@ def _not_estimable(view: View) -> list[Text]:
     parts = [f"the effect of {listed(drugs)}"] if drugs else []
     if terms := unsupported_terms(view):
         parts.append(counted(len(terms), f"{'further ' * bool(drugs)}modifier"))
-    text = f"The data cannot support an estimate of {', or of '.join(parts)}. The reasons are given below."
+    text = f"The data cannot settle {', or '.join(parts)}. The reasons are given below."
     return [Text(text, "Left open.")] if parts else []
 
 
 def unsupported_terms(view: View) -> list[Any]:
-    rows = view.rows("effect_modification", status="not_estimable")
+    """The modifiers that have no estimate, or one that only compares whole studies."""
+    rows = (row for row in view.rows("effect_modification") if row.term != INTERCEPT and not is_tested(row))
     return [row for row in rows if row.drug in view.estimated_drugs]
 
 
@@ -148,7 +160,7 @@ def _trust(view: View) -> Text:
         "Unless drugs were given at random, a difference between patients that was not recorded could "
         "explain any of this."
     )
-    if kinds := len({concern.check for concern in concerns(view.tables)}):
+    if kinds := len({concern.check for concern in view.concerns}):
         text += f" The checks under “Can it be believed?” raised {counted(kinds, 'warning')}."
     if fragile := fragile_findings(view):
         text += f" {counted(len(fragile), 'finding')} did not hold in every sensitivity analysis."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ipd_tmle.describe import concerns as limits
-from ipd_tmle.describe.concerns import Concern, concerns
+from ipd_tmle.describe.concerns import Concern
 from ipd_tmle.report.blocks import Notice
 from ipd_tmle.report.numbers import counted, percent, plain
 from ipd_tmle.report.view import View
@@ -34,7 +34,7 @@ _WORDING = {
         f"It differs (p < {limits.BETWEEN_STUDIES_LEVEL}) from the effect among patients of the same study, "
         "which is",
         lambda view, one: f"{_drug(view, one)} ({view.scale.effect(one.value)})",
-        "Report both. Add study covariates that may explain why the drug was used more in some studies.",
+        "Use method: calibrated, which compares patients only within studies.",
     ),
     "benefit_despite_resistance": Wording(
         "A drug seems to work despite resistance",
@@ -52,15 +52,15 @@ _WORDING = {
         "Users and non-users still differ after weighting",
         f"The largest standardised difference is above {limits.MOST_IMBALANCE}",
         lambda view, one: f"{_drug(view, one)} ({plain(one.value, 2)})",
-        "The drug's plot below shows in what. These estimates lean on the outcome model. Compare them with "
-        "the within-study estimates and with the sensitivity analysis of studies that had the drug.",
+        "The drug's plot below shows in what. These estimates lean on the outcome model. See whether they "
+        "hold in the sensitivity analyses.",
     ),
     "truncated": Wording(
         "Some patients had almost no chance of one treatment",
-        f"The propensity score was truncated for over {percent(limits.MOST_TRUNCATED)} of patients",
+        f"The bound changed the weight of over {percent(limits.MOST_TRUNCATED)} of the patients compared",
         lambda view, one: f"{_drug(view, one)} ({percent(one.value)})",
-        "For those patients the effect is extrapolated. See whether it moves with the bound in the "
-        "sensitivity analyses, or narrow the cohort with the include setting.",
+        "For those patients the estimate leans on the outcome model. See whether it moves with the bound in "
+        "the sensitivity analyses. The default method and population need no bound.",
     ),
     "effective_size": Wording(
         "An estimate rests on few patients",
@@ -97,7 +97,7 @@ _WORDING = {
         "Whole studies lack a covariate",
         "Its values there are borrowed from the other studies",
         lambda view, one: f"{_drug(view, one)} ({counted(one.value, 'study', 'studies')})",
-        "Ask the investigators for it. Until then, judge it as a modifier by the within-study estimate.",
+        "Ask the investigators for it. Until then, compare with the complete cases, under Sensitivity.",
     ),
     "regimen_unavailable": Wording(
         "Most patients could not have had a regimen",
@@ -106,7 +106,7 @@ _WORDING = {
         "Its estimate is carried over to those studies. Judge whether they resemble the ones that had it.",
     ),
     "regimen_imbalance": Wording(
-        "A regimen's patients still differ from the cohort after weighting",
+        "Weighting leaves a regimen's patients unlike those they stand for",
         f"The largest standardised difference is above {limits.MOST_IMBALANCE}",
         lambda view, one: f"{view.names.regimen(one.subject)} ({plain(one.value, 2)})",
         "Its estimate leans on the outcome model. Run the regimen_methods target to see if methods agree.",
@@ -117,7 +117,7 @@ _WORDING = {
 def warnings(view: View) -> list[Notice]:
     """One notice for each kind of concern, the gravest kind first."""
     cases = defaultdict(list)
-    for concern in concerns(view.tables):
+    for concern in view.concerns:
         cases[concern.check].append(_WORDING[concern.check].case(view, concern))
     notices = []
     for check, wording in _WORDING.items():
