@@ -109,6 +109,7 @@ def test_check_shows_the_example_without_writing_it(capsys):
     assert printed.startswith("SYNTHETIC")
     assert re.search(r"No outcome +260 +9,030 +31", printed)
     assert "AMK: Estimated only in patients on KMA" in printed
+    assert "For whom: patients who could have had either treatment." in printed
     assert not list(Path().iterdir())
 
 

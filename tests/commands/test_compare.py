@@ -49,6 +49,19 @@ def test_an_update(tmp_path, capsys):
         assert fact in sections["Discoveries"]
 
 
+@pytest.mark.parametrize(
+    ("settings", "differ"),
+    [({}, True), ({"population": "everyone"}, False), ({"method": "published"}, False)],
+)
+def test_a_change_of_population_is_said(tmp_path, capsys, settings, differ):
+    old, new = folder(tmp_path / "old", [], {}), folder(tmp_path / "new", [], {}, **settings)
+    (new / "tables" / "effect_modification.csv").write_text(HEADER.replace("\n", ",population\n"))
+    main(old, new)
+    printed = capsys.readouterr().out
+    assert ("The populations differ" in printed) == differ
+    assert ("both: all patients" in printed) != differ
+
+
 def test_the_same_results_show_no_change(tmp_path, capsys):
     main(*(folder(tmp_path / name, ["A,age,,,,,False"], {"Peru": 5}) for name in ("old", "new")))
     assert capsys.readouterr().out.count("no change") == 4
@@ -87,6 +100,11 @@ def test_a_folder_written_by_version_0_1_is_compared_with_a_new_one(tmp_path, ca
     sections = {part.splitlines()[0]: part for part in capsys.readouterr().out.strip().split("\n\n")}
     for name in ("average_effects", "effect_modification", "within_study", "regimens"):
         assert "only the" not in sections[f"Estimates in {name}"]
+    assert sections["For whom"].splitlines()[1:] == [
+        "  old: all patients, as in the paper",
+        "  new: patients who could have had either treatment",
+        "  The populations differ, so an estimate can move on the same data.",
+    ]
     size = provenance["studies"]["S9"]
     assert sections["Data"].splitlines()[1:] == [
         f"  study S1, patients: {size} (removed)",

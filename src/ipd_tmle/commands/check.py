@@ -19,6 +19,7 @@ from ipd_tmle.estimation.questions import FEW_STUDIES_NOTE, population_of
 from ipd_tmle.intake.build import Intake, from_files, from_table
 from ipd_tmle.modification.support import modifier_terms, unsupported_terms
 from ipd_tmle.regimens.tables import support_table
+from ipd_tmle.sensitivity.variants import POPULATIONS
 from ipd_tmle.stages.inputs import Inputs
 from ipd_tmle.stages.layout import Layout
 from ipd_tmle.stages.ownership import check_folder
@@ -161,7 +162,8 @@ def _drugs(cohort: Cohort, settings: Settings) -> Iterator[str]:
                     remarks.append(f"{drug}, nor {_some(rest)}.")
         rows.append((drug, cohort.takes(drug).sum(), cohort.has(drug).sum(), verdict))
     yield from _table(["name", "users", "studies", "estimable"], rows)
-    yield from ["", *remarks] if remarks else []
+    how = "only within studies" if settings.method == "calibrated" else "across studies too"
+    yield from ["", f"For whom: {POPULATIONS[settings.target].lower()}. They are compared {how}.", *remarks]
 
 
 def _pairs(cohort: Cohort, settings: Settings) -> Iterator[str]:

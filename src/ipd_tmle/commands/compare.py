@@ -9,6 +9,7 @@ import pandas as pd
 from ipd_tmle.disclosure.rounding import Rounding
 from ipd_tmle.disclosure.tables import MAIN_RESULTS
 from ipd_tmle.errors import InputError
+from ipd_tmle.sensitivity.variants import POPULATIONS
 from ipd_tmle.stages.results import Finished, read_results
 
 NUMBERS = ["estimate", "std_error", "ci_low", "ci_high"]
@@ -39,11 +40,28 @@ def comparison(old: Finished, new: Finished) -> Iterator[str]:
     was, now = _data(old.provenance, rounding), _data(new.provenance, rounding)
     was |= {key: now[key] for key in was.keys() & now.keys() if was[key] == UNKNOWN_SIZE}
     yield from _section("Data", _changes(was, now))
+    yield from _section("For whom", _populations(_population(old), _population(new)))
     yield from _section("Discoveries", discoveries, empty="none in either")
 
 
 def _section(title: str, lines: list[str], empty: str = "no change") -> list[str]:
     return [title, *(f"  {line}" for line in lines or [empty]), ""]
+
+
+def _population(run: Finished) -> str:
+    """Version 0.1 had no `population` column, and estimated for everyone."""
+    settings = run.provenance["settings"]
+    names_it = any("population" in table for table in run.tables.values())
+    is_overlap = (
+        names_it and settings.get("method") != "published" and settings.get("population") != "everyone"
+    )
+    return POPULATIONS["overlap" if is_overlap else "everyone"].lower()
+
+
+def _populations(old: str, new: str) -> list[str]:
+    if old == new:
+        return [f"both: {new}"]
+    return [f"old: {old}", f"new: {new}", "The populations differ, so an estimate can move on the same data."]
 
 
 def _software(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
@@ -98,11 +116,11 @@ def _indexed(run: Finished, name: str) -> dict[str, Any]:
     }
 
 
-def _shown(row: Mapping[str, float] | None) -> str:
+def _shown(row: Mapping[str, Any] | None) -> str:
     if row is None:
         return "absent"
     if pd.isna(row["estimate"]):
-        return "not estimable"
+        return "withheld" if row.get("status") == "withheld" else "not estimable"
     interval = "" if pd.isna(row["ci_low"]) else f" ({row['ci_low']:+.4f} to {row['ci_high']:+.4f})"
     return f"{row['estimate']:+.4f}{interval}"
 
