@@ -60,7 +60,8 @@ def test_a_value_edited_in_a_file_with_an_older_date(finished):
 
 
 def test_one_study_added_reads_only_its_file(finished):
-    finished.write("new {2}'s.csv", finished.read("last.csv").assign(study="new").iloc[1:])
+    last = finished.read("last.csv")
+    finished.write("new {2}'s.csv", last.assign(study="new", age=range(20, 20 + len(last))))
     assert finished.run("modification").jobs == INTAKE | ANALYSIS
     finished.assert_as_from_scratch()
 
