@@ -56,7 +56,7 @@ def _new_studies(heterogeneity: pd.DataFrame, scenario: str, number: int) -> Ite
 def _groups(scenario: str, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     kinds = dict(iter(rows.groupby("quantity")))
     if scenario in HIV_SCENARIOS:
-        for quantity, label in ((MODIFIER, "pooled coefficient"), (WITHIN_STUDY, "within-study coefficient")):
+        for quantity, label in ((MODIFIER, "coefficient"), (WITHIN_STUDY, "within-study coefficient")):
             yield label, kinds[quantity].query("subject == 'EMB' and term == 'hiv'")
         return
     yield "every subgroup", kinds[SUBGROUP]

@@ -16,14 +16,13 @@ OUTCOME_SD = 0.5
 SPREADS = np.array([0.001, 0.03, 0.1, 0.5])
 
 
-def by_matrices(values, design, variances):
-    """The restricted log likelihood of a linear model with independent errors, as textbooks write it."""
-    precision = np.diag(1 / variances)
+def by_matrices(values, design, covariance):
+    """The restricted log likelihood of a linear model, as textbooks write it."""
+    precision = np.linalg.inv(covariance)
     information = design.T @ precision @ design
     residual = values - design @ np.linalg.solve(information, design.T @ precision @ values)
-    return (
-        -(np.log(variances).sum() + np.linalg.slogdet(information)[1] + residual @ precision @ residual) / 2
-    )
+    sizes = np.linalg.slogdet(covariance)[1] + np.linalg.slogdet(information)[1]
+    return -(sizes + residual @ precision @ residual) / 2
 
 
 def assert_same_but_for_a_constant(ours, expected):
@@ -35,7 +34,8 @@ def test_the_restricted_likelihood_is_the_matrix_formula_over_the_studies_with_a
     variances = np.where(np.arange(10) < 8, VARIANCES, np.inf)
     [ours] = StudyEvidence(estimates[:, None], variances[:, None], np.ones(1)).log_likelihoods(SPREADS)
     assert_same_but_for_a_constant(
-        ours, [by_matrices(estimates[:8], np.ones((8, 1)), variances[:8] + tau**2) for tau in SPREADS]
+        ours,
+        [by_matrices(estimates[:8], np.ones((8, 1)), np.diag(variances[:8] + tau**2)) for tau in SPREADS],
     )
 
 
@@ -45,12 +45,14 @@ def test_so_is_a_networks_with_unconnected_arms_and_studies_of_one_arm_or_none()
     rng = np.random.default_rng(0)
     cells = rng.normal(0, 0.2, given.shape) * given
     variances = np.where(given, rng.uniform(0.001, 0.02, given.shape), np.inf)
-    [ours] = StudyEvidence(cells, variances, np.ones(1), is_network=True).log_likelihoods(SPREADS)
+    drugs = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [0, 0, 0], [1, 1, 1.0]])
+    [ours] = StudyEvidence(cells, variances, np.ones(1), drugs @ drugs.T).log_likelihoods(SPREADS)
     study, arm = np.nonzero(given)
     design = np.hstack([np.eye(7)[study], np.eye(5)[arm][:, [1, 2, 4]]])  # arms 0 and 3 are references
+    between = (study[:, None] == study) * (drugs[arm] @ drugs[arm].T)
     assert_same_but_for_a_constant(
         ours,
-        [by_matrices(cells[given], design, variances[given] + tau**2 / 2) for tau in SPREADS],
+        [by_matrices(cells[given], design, np.diag(variances[given]) + tau**2 * between) for tau in SPREADS],
     )
 
 
@@ -111,3 +113,15 @@ def test_repeats_of_the_same_patients_lend_no_more_than_one_of_them():
         pool_family([[one], [other.take([0] * count)]], OUTCOME_SD, same_patients=True)[0] for count in (1, 9)
     )
     assert repeated.margin == pytest.approx(once.margin)
+
+
+def test_an_effect_that_varies_more_than_its_family_is_still_covered():
+    """Borrowing alone would take the odd drug's spread for that of the fourteen others."""
+    rng = np.random.default_rng(0)
+    spreads, covered = np.r_[0.06, np.full(14, 0.02)], []
+    for _ in range(150):
+        family = [[draw_family(spreads, rng)]]
+        both = (pool_family(family, OUTCOME_SD, of_effects=choice)[0] for choice in (False, True))
+        covered.append([abs(one.estimate[0]) < one.margin[0] for one in both])
+    borrowing, hedged = np.mean(covered, axis=0)
+    assert hedged > max(borrowing, 0.88)

@@ -1,14 +1,12 @@
 """The estimates that a reader will act on, and for whom they hold."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from ipd_tmle.describe.power import AVERAGE
-
-_NARROWED = re.compile(r"Estimated only in (.*?), (?:because|as the config asks)")
+from ipd_tmle.inference.table import ONLY
 
 
 def estimates_of_interest(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -23,11 +21,13 @@ def estimates_of_interest(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def population_in_words(rows: Sequence[Any], label: Callable[[str], str]) -> str:
-    """For whom these rows of estimates hold, with each drug or pair whose note narrows that."""
-    narrowed = {}
+    """For whom these rows of estimates hold, with each drug or pair that has a narrower population."""
+    populations: dict[str, None] = {}
+    exceptions: dict[str, None] = {}
     for row in rows:
-        if groups := _NARROWED.findall(str(row.note)):
+        population, _, narrower = row.population.partition(ONLY)
+        populations[population] = None
+        if narrower:
             drugs = [row.drug] if hasattr(row, "drug") else [row.first, row.second]
-            narrowed[" with ".join(map(label, drugs))] = " who are also ".join(groups)
-    exceptions = (f"For {drugs}, only {group}." for drugs, group in narrowed.items())
-    return " ".join([*dict.fromkeys(row.population for row in rows), *exceptions])
+            exceptions[f"For {' with '.join(map(label, drugs))}, only {narrower}"] = None
+    return " ".join([*populations, *exceptions])

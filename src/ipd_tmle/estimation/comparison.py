@@ -39,7 +39,7 @@ class Comparison:
     study: Ints
     estimator: Estimator
     variance: Rule
-    is_network: bool
+    shared_drugs: Matrix | None  # (arms, arms) in a network, how many drugs two arms have in common
 
     def target(self, modifiers: Matrix) -> list[Targeted]:
         return [target_arm(arm, self.outcome, modifiers, self.study, self.estimator) for arm in self.arms]
@@ -62,17 +62,21 @@ class Comparison:
 
     def contrasts_of_means(self, matrix: Matrix) -> Estimates:
         """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale."""
-        network = target_network(self.arms, self.outcome, self.study) if self.is_network else None
+        network = (
+            target_network(self.arms, self.outcome, self.study) if self.shared_drugs is not None else None
+        )
         means, is_mean = network.means if network else stack(self.means()), matrix.sum(axis=1) != 0
         estimates = self.estimates(means.contrast(matrix), across_studies=is_mean)
         covariance, evidence = estimates.covariance, estimates.evidence
         if (least := np.array([_least_variance(arm, self.outcome) for arm in self.arms])).any():
             found = self.estimates(means, across_studies=True).covariance.diagonal()
             covariance = covariance + matrix * np.maximum(least - found, 0) @ matrix.T
-        if network and evidence:
-            squared_shares = ((network.loadings @ matrix.T) ** 2).sum(axis=0) / 2 * ~is_mean
+        if network and evidence and self.shared_drugs is not None:
+            # Each drug's effect varies by tau between studies, so regimens vary together as they share drugs.
+            loadings = (network.loadings @ matrix.T).reshape(-1, len(self.arms), len(matrix))
+            squared_shares = (loadings * (self.shared_drugs @ loadings)).sum(axis=(0, 1)).clip(0) * ~is_mean
             residuals, variances = network.residuals * self.width, network.variances * self.width**2
-            evidence = StudyEvidence(residuals, variances, squared_shares, is_network=True)
+            evidence = StudyEvidence(residuals, variances, squared_shares, self.shared_drugs)
         estimate = estimates.estimate + self.origin * matrix.sum(axis=1)
         return replace(estimates, estimate=estimate, covariance=covariance, evidence=evidence)
 
@@ -100,6 +104,7 @@ def compare(
         arms = [
             replace(arm, deviation=np.sqrt(risk * (1 - risk))) for arm, risk in zip(arms, risks, strict=True)
         ]
+    drugs = np.array([list(treatment.takes.values()) for treatment in population.treatments], dtype=float)
     scaled = (members.outcome - outcome.origin) / outcome.width
     return Comparison(
         tuple(arms),
@@ -110,7 +115,7 @@ def compare(
         members.study,
         options.estimator,
         variance,
-        population.is_network,
+        drugs @ drugs.T if population.is_network else None,
     )
 
 

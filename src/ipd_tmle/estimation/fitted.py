@@ -10,7 +10,7 @@ from ipd_tmle.estimation.comparison import Comparison, compare
 from ipd_tmle.estimation.outcome import OutcomeFit
 from ipd_tmle.estimation.population import Population
 from ipd_tmle.estimation.propensity import Propensity
-from ipd_tmle.inference.table import Scope
+from ipd_tmle.inference.table import ONLY, Scope
 
 OVERLAP = (
     "Patients who could have had {} in their own study. The more even their chances, the more they count."
@@ -65,4 +65,6 @@ class FittedQuestion:
             who = (IN_COMPARING_STUDIES if self.question.where_available else EVERYONE).format(
                 "the drug" if drug else "these drugs"
             )
+        if confined_to := self.population.confined_to:
+            who += f"{ONLY}{' who are also '.join(confined_to)}."
         return Scope(self.members.studies, who, self.population.notes)

@@ -55,6 +55,7 @@ class Population:
     is_network: bool = False  # a study need not have given every treatment
     barred: dict[str, str] = field(default_factory=dict)  # drugs that cannot be modifiers, and why
     notes: tuple[str, ...] = ()
+    confined_to: tuple[str, ...] = ()  # the kinds of patient that `rows` keeps, in words
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -31,7 +31,11 @@ def confined(population: Population, group: Subgroup, why: str) -> Population:
     barred = {group.defined_by: "It is the same for every patient analysed."} if group.defined_by else {}
     notes = (*population.notes, f"Estimated only in {group.who}, {why}.")
     return replace(
-        population, rows=population.rows & group.rows, barred=population.barred | barred, notes=notes
+        population,
+        rows=population.rows & group.rows,
+        barred=population.barred | barred,
+        notes=notes,
+        confined_to=(*population.confined_to, group.who),
     )
 
 

@@ -110,6 +110,7 @@ def _pair(cohort: Cohort, question: Question) -> Population | NotEstimable:
         these_studies_only=one.these_studies_only,
         notes=notes,
         within_studies=one.within_studies,
+        confined_to=tuple(dict.fromkeys(one.confined_to + other.confined_to)),
     )
     received = population.received(cohort)
     cells = {

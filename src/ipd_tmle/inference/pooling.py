@@ -79,15 +79,22 @@ def _pooled_evidence(sets: Sequence[StudyEvidence]) -> StudyEvidence:
     between = (1 + 1 / count) * estimates.var(axis=0) * count / max(count - 1, 1)
     variances = np.mean([one.variances for one in sets], axis=0) + between
     squared_shares = np.mean([one.squared_shares for one in sets], axis=0)
-    return StudyEvidence(estimates.mean(axis=0), variances, squared_shares, sets[0].is_network)
+    return StudyEvidence(estimates.mean(axis=0), variances, squared_shares, sets[0].arm_covariance)
 
 
 def pool_family(
-    family: Sequence[Sequence[Estimates]], outcome_sd: float, *, same_patients: bool = False
+    family: Sequence[Sequence[Estimates]],
+    outcome_sd: float,
+    *,
+    same_patients: bool = False,
+    of_effects: bool = False,
 ) -> list[Pooled]:
     """Pool each member's imputed sets, then add the variance between studies, estimated with the rest.
 
     With `same_patients` a member's estimates repeat one another, as a drug's subgroups do, and count as one.
+
+    A drug's effect also varies with the studies' case mix, by as much as it has modifiers. A few studies
+    cannot show which drugs those are. So `of_effects` gives equal weight to borrowing and to not borrowing.
     """
     pooled = [pool(sets) for sets in family]
     members = {
@@ -99,9 +106,9 @@ def pool_family(
     likelihoods = [evidence.log_likelihoods(spreads) for evidence in members.values()]
     counts = [np.ones(1) if one.is_network else (one.squared_shares > 0) * 1.0 for one in members.values()]
     weights = np.concatenate([count / (count.sum() if same_patients else 1) for count in counts])
-    posteriors = np.split(
-        spread_posteriors(np.vstack(likelihoods), weights), np.cumsum(list(map(len, counts)))[:-1]
-    )
+    borrowing = [weights, 0 * weights] if of_effects else [weights]
+    stacked = np.mean([spread_posteriors(np.vstack(likelihoods), one) for one in borrowing], axis=0)
+    posteriors = np.split(stacked, np.cumsum(list(map(len, counts)))[:-1])
     for (k, evidence), posterior in zip(members.items(), posteriors, strict=True):
         one, known = pooled[k], pooled[k].std_error ** 2
         scale, df = as_t_distribution(

@@ -31,7 +31,11 @@ class StudyEvidence:
     estimates: Matrix  # (J, p) each study's own, less a constant; in a network (J, R), a column for each arm
     variances: Matrix  # their sampling variances; infinite where a study has no estimate
     squared_shares: Floats  # (p,) the multiple of tau^2 in each variance; zero if it is already allowed for
-    is_network: bool = False
+    arm_covariance: Matrix | None = None  # (R, R) in a network, that of a study's true values, over tau^2
+
+    @property
+    def is_network(self) -> bool:
+        return self.arm_covariance is not None
 
     def take(self, positions: list[int]) -> Self:
         columns = slice(None) if self.is_network else positions
@@ -39,13 +43,13 @@ class StudyEvidence:
             self.estimates[:, columns],
             self.variances[:, columns],
             self.squared_shares[positions],
-            self.is_network,
+            self.arm_covariance,
         )
 
     def log_likelihoods(self, spreads: Floats) -> Matrix:
         """A row for each estimate, or one for a whole network."""
-        if self.is_network:
-            return _network_likelihood(self.estimates, self.variances, spreads)[None]
+        if self.arm_covariance is not None:
+            return _network_likelihood(self.estimates, self.variances, self.arm_covariance, spreads)[None]
         pairs = zip(self.estimates.T, self.variances.T, strict=True)
         return np.array([restricted_likelihood(*pair, spreads)[0] for pair in pairs]).reshape(
             -1, len(spreads)
@@ -64,25 +68,25 @@ def restricted_likelihood(
     return (np.log(precision).sum(axis=1) - np.log(total) - misfit) / 2, mean, total
 
 
-def _network_likelihood(cells: Matrix, variances: Matrix, spreads: Floats) -> Floats:
-    """The same with a mean for each study and each arm. Each cell has half of a difference's tau^2."""
-    used = np.isfinite(variances).any(axis=1)
-    cells, variances, log_likelihood = cells[used], variances[used], []
+def _network_likelihood(cells: Matrix, variances: Matrix, arm_covariance: Matrix, spreads: Floats) -> Floats:
+    """The same with a mean for each study and each arm."""
+    used = np.isfinite(variances).sum(axis=1) > 1
+    cells, roots = cells[used], variances[used] ** -0.5
+    # On these axes a study's cells are independent, whatever the spread.
+    sizes, axes = np.linalg.eigh(roots[:, :, None] * arm_covariance * roots[:, None, :])
+    axes, log_likelihood = axes * roots[:, :, None], []
     for spread in spreads:
-        precision = 1 / (variances + spread**2 / 2)
-        total = precision.sum(axis=1, keepdims=True)
-        centred = cells - (precision * cells).sum(axis=1, keepdims=True) / total
-        information, axes = np.linalg.eigh(np.diag(precision.sum(axis=0)) - precision.T @ (precision / total))
-        contrasts = information > 1e-9 * precision.sum()
-        explained = ((precision * centred).sum(axis=0) @ axes[:, contrasts]) ** 2 @ (
-            1 / information[contrasts]
-        )
-        size = (
-            np.log(precision[precision > 0]).sum()
-            - np.log(total).sum()
-            - np.log(information[contrasts]).sum()
-        )
-        log_likelihood.append((size - (precision * centred**2).sum() + explained) / 2)
+        inflation = 1 + spread**2 * sizes.clip(0)
+        precision = axes / inflation[:, None, :] @ axes.transpose(0, 2, 1)
+        to_level = precision.sum(axis=2)
+        total = to_level.sum(axis=1)
+        within = precision - to_level[:, :, None] * to_level[:, None, :] / total[:, None, None]
+        pull = np.einsum("jab,jb->ja", within, cells)
+        information, directions = np.linalg.eigh(within.sum(axis=0))
+        contrasts = information > 1e-9 * total.sum()
+        explained = (pull.sum(axis=0) @ directions[:, contrasts]) ** 2 @ (1 / information[contrasts])
+        size = np.log(inflation).sum() + np.log(total).sum() + np.log(information[contrasts]).sum()
+        log_likelihood.append((explained - np.sum(pull * cells) - size) / 2)
     return np.array(log_likelihood)
 
 

@@ -20,6 +20,7 @@ _OTHER_ERRORS = ("std_error_published", "std_error_unclustered")
 ESTIMATE_COLUMNS = (*_NUMBERS, "influential_study", "influential_shift", *_OTHER_ERRORS)
 STATUS_COLUMNS = ("status", "note", "population")
 
+ONLY = " Of those, only "  # goes before any restriction of a population
 SAYS_NOTHING = "The data say too little: the interval would be wider than the whole range of the outcome."
 IMPOSSIBLE = "The data say too little: the estimate would lie outside what is possible."
 
@@ -56,10 +57,16 @@ class Tabulator:
         )
 
     def pooled(
-        self, family: Mapping[Key, Sequence[Estimates]], *, same_patients: bool = False
+        self,
+        family: Mapping[Key, Sequence[Estimates]],
+        *,
+        same_patients: bool = False,
+        of_effects: bool = False,
     ) -> dict[Key, Pooled]:
         """`family` holds, for each of several estimates of one kind, its value in each imputed set."""
-        pooled = pool_family(list(family.values()), self.outcome_sd, same_patients=same_patients)
+        pooled = pool_family(
+            list(family.values()), self.outcome_sd, same_patients=same_patients, of_effects=of_effects
+        )
         return dict(zip(family, pooled, strict=True))
 
     def row(

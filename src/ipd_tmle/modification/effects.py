@@ -30,6 +30,7 @@ class DrugEffects:
     coefficients: Coefficients
     averages: dict[Target, Contrast]  # in each population that the method offers
     target: Target  # the one that is reported as the effect
+    share_extrapolated: float  # of the compared patients, in the estimate for everyone
     crude_difference: float
     solved: bool
     diagnostics: Diagnostics
@@ -72,9 +73,10 @@ def drug_effects(fitted: FittedQuestion) -> DrugEffects:
         to_reference[0, 1:] = [-modifiers.means[term] for term in modifiers.reported]
         linearised = projection.coefficients.contrast(to_reference)
         comparisons = {target: fitted.for_population(target).comparison for target in get_args(Target)}
+        for_everyone = comparisons["everyone"]
         averages = {target: one.contrast(*one.means()) for target, one in comparisons.items()}
     else:
-        projection = project_effect(comparison, modifiers)
+        projection, for_everyone = project_effect(comparison, modifiers), comparison
         linearised, averages = projection.coefficients, {"everyone": comparison.contrast(*projection.means)}
     outcome, treated = fitted.members.outcome, fitted.members.takes(fitted.question.drug)
     return DrugEffects(
@@ -82,6 +84,7 @@ def drug_effects(fitted: FittedQuestion) -> DrugEffects:
         coefficients=coefficients_of(comparison, modifiers, linearised),
         averages=averages,
         target=fitted.options.population,
+        share_extrapolated=float(for_everyone.weights.truncated[fitted.compared].any(axis=1).mean()),
         crude_difference=float(outcome[treated].mean() - outcome[~treated].mean()),
         solved=all(arm.solved for arm in projection.targeted),
         diagnostics=diagnose(fitted),

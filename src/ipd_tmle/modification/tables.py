@@ -37,6 +37,8 @@ BETWEEN_STUDIES = (
     "It varies only between studies, so this compares whole studies. It is not tested, and is no finding."
 )
 EXTRAPOLATED = "Over a fifth of patients had almost no chance of one arm; for them this is extrapolation."
+EXTRAPOLATED_BESIDE = "The estimate for everyone is partly extrapolation, and its interval may be too narrow."
+MOST_TRUNCATED = 0.2
 UNSOLVED = "Targeting did not converge, so no estimate can be trusted."
 
 Rows = Iterator[tuple[str, Row]]
@@ -100,7 +102,7 @@ def coefficient_rows(
     """A row for the intercept and for each term that was asked for. All drugs' modifiers are one family."""
     shared = {drug: shared_terms(sets) for drug, sets in by_drug.items()}
     intercepts = tabulator.pooled(
-        {drug: [one.estimates.take([0]) for one in sets] for drug, sets in by_drug.items()}
+        {drug: [one.estimates.take([0]) for one in sets] for drug, sets in by_drug.items()}, of_effects=True
     )
     slopes = tabulator.pooled(
         {
@@ -135,7 +137,11 @@ def with_risks(row: Row, sets: Sequence[Contrast], tabulator: Tabulator, positio
 
 def _scope(sets: Sequence[DrugEffects]) -> Scope:
     scope, truncated = sets[0].scope, np.mean([one.diagnostics.propensity["share_truncated"] for one in sets])
-    return Scope(scope.studies, scope.population, (*scope.notes, EXTRAPOLATED)) if truncated > 0.2 else scope
+    return (
+        Scope(scope.studies, scope.population, (*scope.notes, EXTRAPOLATED))
+        if truncated > MOST_TRUNCATED
+        else scope
+    )
 
 
 def _average_rows(
@@ -152,10 +158,14 @@ def _average_rows(
             if target in sets[0].averages
         }
         family = tabulator.pooled(
-            {drug: [one.difference for one in sets] for drug, sets in contrasts.items()}
+            {drug: [one.difference for one in sets] for drug, sets in contrasts.items()}, of_effects=True
         )
         for drug, pooled in family.items():
-            row = with_risks(tabulator.row(pooled, 0, "difference", scopes[drug]), contrasts[drug], tabulator)
+            beyond = np.mean([one.share_extrapolated for one in fits[drug]]) > MOST_TRUNCATED
+            notes = [EXTRAPOLATED_BESIDE] if beyond and target == "overlap" else []
+            row = with_risks(
+                tabulator.row(pooled, 0, "difference", scopes[drug], notes), contrasts[drug], tabulator
+            )
             rows[drug] |= {f"{target}_{name}": row.get(name, np.nan) for name in BESIDE}
             if target == fits[drug][0].target:
                 rows[drug] |= row

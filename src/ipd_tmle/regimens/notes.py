@@ -78,8 +78,8 @@ def overlap_notes(diagnostics: Diagnostics, position: int, options: EstimateOpti
     """Where weighting cannot make a regimen's users stand for the cohort."""
     reasons, truncated = [], diagnostics.share_truncated[position]
     beyond_the_quantile = truncated if truncated > options.truncation + 0.01 else 0.0
-    if (share := max(beyond_the_quantile, diagnostics.share_unlikely[position])) > WORRYING_TRUNCATION:
-        reasons.append(f"{share:.0%} of patients had almost no chance of this regimen")
+    if max(beyond_the_quantile, diagnostics.share_unlikely[position]) > WORRYING_TRUNCATION:
+        reasons.append("over a fifth of patients had almost no chance of this regimen")
     if (gap := diagnostics.largest_imbalance[position]) > WORRYING_IMBALANCE:
         variable = diagnostics.variables[abs(diagnostics.after[position]).argmax()]
         reasons.append(

@@ -195,7 +195,7 @@ def _ranking(
         why = (
             "No study connects this regimen to those that are ranked."
             if apart
-            else "Too few studies gave this regimen to rank it."
+            else "The data say too little of this regimen to rank it."
         )
         table[regimen.name]["note"] = " ".join([*notes, why])
     if ranked:

@@ -56,7 +56,7 @@ def further_tables(
         for drug, sets in answers.items()
     }
     family = {drug: [one.difference for one in sets] for drug, sets in subgroups.items() if sets}
-    pooled = tabulator.pooled(family, same_patients=True)
+    pooled = tabulator.pooled(family, same_patients=True, of_effects=True)
 
     def rows(drug: str) -> Rows:
         first = by_drug[drug][0]
