@@ -75,8 +75,8 @@ class Comparison:
             # Each drug's effect varies by tau between studies, so regimens vary together as they share drugs.
             loadings = (network.loadings @ matrix.T).reshape(-1, len(self.arms), len(matrix))
             squared_shares = (loadings * (self.shared_drugs @ loadings)).sum(axis=(0, 1)).clip(0) * ~is_mean
-            residuals, variances = network.residuals * self.width, network.variances * self.width**2
-            evidence = StudyEvidence(residuals, variances, squared_shares, self.shared_drugs)
+            by_study, variances = network.by_study * self.width, network.variances * self.width**2
+            evidence = StudyEvidence(by_study, variances, squared_shares, self.shared_drugs)
         estimate = estimates.estimate + self.origin * matrix.sum(axis=1)
         return replace(estimates, estimate=estimate, covariance=covariance, evidence=evidence)
 

@@ -18,7 +18,7 @@ from ipd_tmle.inference.targeting import REMNANT, Arm, working_deviation
 @dataclass(frozen=True)
 class Network:
     means: Linearised  # of each of R arms
-    residuals: Matrix  # (J, R) the weighted mean residual in each study and arm
+    by_study: Matrix  # (J, R) each study's own estimate of each arm's mean
     variances: Matrix  # (J, R) its variance; infinite where the study did not give the arm
     loadings: Matrix  # (J x R, R) how far each mean moves when one study's patients in one arm do better by 1
 
@@ -71,4 +71,5 @@ def target_network(arms: Sequence[Arm], outcome: Floats, study: Ints) -> Network
     size = np.where(cells > 0, cells, 1)
     variances = np.where(cells > 0, by_study((weight * deviation) ** 2) / size**2, np.inf)
     loadings = (solvers * cells[:, None, :]).transpose(0, 2, 1).reshape(-1, count)
-    return Network(means, sums / size, variances, loadings)
+    own = by_study(population * values) / by_study(population).clip(1e-300) + sums / size
+    return Network(means, own * (cells > 0), variances, loadings)
