@@ -37,3 +37,11 @@ def group_sums(values: Matrix, group: Ints, groups: int) -> Matrix:
     if len(present):
         sums[present] = np.add.reduceat(values, edges[present], axis=0, dtype=float)
     return sums
+
+
+def connected(given: Bools) -> Bools:
+    """Which arms a chain of studies joins. `given` (J, R) says which arms each study gave. Shape: (R, R)."""
+    joined = (given.T @ given) | np.eye(given.shape[1], dtype=bool)
+    for _ in range(given.shape[1].bit_length()):
+        joined = joined @ joined
+    return joined

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from ipd_tmle.inference.network import connected, target_network
+from ipd_tmle.arrays import connected
+from ipd_tmle.inference.network import target_network
 from ipd_tmle.inference.targeting import Arm
 
 GAVE = [(0, 1), (0, 1, 2), (1, 2), (2, 3), (0, 3), (1, 2, 3), (0, 1), (2,)]

@@ -42,7 +42,7 @@ def test_cached_files_that_were_cut_short_are_made_again(finished):
 
 
 def test_a_cached_file_with_a_changed_byte_is_never_used(finished):
-    [path] = (path for path in finished.cached("outcome") if "EMB" in path.name)
+    [path] = (path for path in finished.cached("propensity") if "EMB" in path.name)
     content = bytearray(path.read_bytes())
     content[-1000] ^= 1
     path.write_bytes(content)

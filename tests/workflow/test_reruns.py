@@ -72,7 +72,7 @@ def test_one_study_added_reads_only_its_file(finished):
         ({"false_discovery_rate": 0.9}, {"adjust": 1}),
         ({"propensity_bound": 0.3}, {"estimate": 1} | POOLING),
         ({"learners": ["logistic"]}, {"outcome": 1, "estimate": 1} | POOLING),
-        ({"analyse": ["EMB", "CS"]}, ONE_DRUG),
+        ({"analyse": ["EMB", "CS"]}, {"propensity": 1, "estimate": 1} | POOLING),
     ],
     ids=lambda value: next(iter(value)),
 )

@@ -123,12 +123,12 @@ def test_the_generic_profile_submits_each_job_once_and_retries_with_more_memory(
     finished.assert_as_from_scratch()
 
     submitted = [line.split() for line in (finished.folder / "submitted").read_text().splitlines()]
-    first, second = (list(map(int, asked)) for name, *asked in submitted if name == "outcome")
-    assert second == [2 * amount for amount in first]
+    outcomes = [list(map(int, asked)) for name, *asked in submitted if name == "outcome"]
+    assert [2 * amount for amount in outcomes[0]] in outcomes[1:]
     assert sorted(name for name, *_ in submitted) == [
         "estimate",
         *["impute"] * 3,
-        *["outcome"] * 2,
+        *["outcome"] * 4,  # three batches of sets, and one retry
         "propensity",
     ]
 

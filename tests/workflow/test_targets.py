@@ -22,13 +22,15 @@ def test_sensitivity_shares_fits_and_gives_each_variants_own_numbers(finished):
     refitted = ["published", "imputer_forest", "complete_cases", "without_largest", "outcome_reverse"]
     refitted += [] if cohort.has("EMB").all() else ["where_available"]
     assert jobs["outcome"] == jobs["propensity"] == len(refitted)
-    assert jobs["estimate"] == len(refitted) + 3  # two bounds and A-IPTW, on the main fits
+    on_the_main_fits = {"bound_0.001", "bound_0.025", "aiptw", "population_everyone", "where_available"}
+    assert jobs["estimate"] == len({*refitted, *on_the_main_fits})
 
     complete = ~np.any([variable.missing for variable in cohort.variables], axis=0)
     expected = {
         "main": finished.analysed(),
         "bound_0.025": finished.analysed(propensity_bound=0.025),
         "aiptw": finished.analysed(estimator="aiptw"),
+        "population_everyone": finished.analysed(population="everyone"),
         "published": finished.analysed(method="published"),
         "outcome_reverse": finished.analysed(outcome=reverse),
         "complete_cases": analyse_cohort(cohort.rows(complete), settings, ["modification"]),

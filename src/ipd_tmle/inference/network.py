@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, group_sums
+from ipd_tmle.arrays import Floats, Ints, Matrix, connected, group_sums
 from ipd_tmle.inference.linearised import Linearised
 from ipd_tmle.inference.targeting import REMNANT, Arm, working_deviation
 
@@ -21,14 +21,6 @@ class Network:
     by_study: Matrix  # (J, R) each study's own estimate of each arm's mean
     variances: Matrix  # (J, R) its variance; infinite where the study did not give the arm
     loadings: Matrix  # (J x R, R) how far each mean moves when one study's patients in one arm do better by 1
-
-
-def connected(given: Bools) -> Bools:
-    """Which arms a chain of studies joins. `given` (J, R) says which arms each study gave. Shape: (R, R)."""
-    joined = (given.T @ given) | np.eye(given.shape[1], dtype=bool)
-    for _ in range(given.shape[1].bit_length()):
-        joined = joined @ joined
-    return joined
 
 
 def target_network(arms: Sequence[Arm], outcome: Floats, study: Ints) -> Network:

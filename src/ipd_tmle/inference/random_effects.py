@@ -6,6 +6,7 @@ and tau poorly, so the taus of a family get one prior, as limma gives the varian
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -98,8 +99,7 @@ def spread_posteriors(log_likelihoods: Matrix, weights: Floats) -> Matrix:
     and both are averaged over, not estimated. A family of one so has little more than that prior, and borrows
     nothing. `weights` is what each member counts for in the family.
     """
-    ratio = (SPREADS[:, None] / SPREADS) ** 2  # (scale, tau)
-    priors = _normalised(PRIOR_DF[:, None, None] / 2 * (np.log(ratio) - ratio)).reshape(-1, len(SPREADS))
+    priors = _priors()
     likelihoods = _normalised(log_likelihoods)
     evidence = np.log((likelihoods @ priors.T).clip(1e-300))  # (K, priors)
     from_the_rest = (
@@ -107,6 +107,13 @@ def spread_posteriors(log_likelihoods: Matrix, weights: Floats) -> Matrix:
     )
     posteriors = (_normalised(from_the_rest) @ priors).clip(1e-300) * likelihoods
     return posteriors / posteriors.sum(axis=1, keepdims=True)
+
+
+@cache
+def _priors() -> Matrix:
+    """A row for each degrees of freedom and scale, and a column for each tau."""
+    ratio = (SPREADS[:, None] / SPREADS) ** 2
+    return _normalised(PRIOR_DF[:, None, None] / 2 * (np.log(ratio) - ratio)).reshape(-1, len(SPREADS))
 
 
 def as_t_distribution(variances: Matrix, posteriors: Matrix) -> tuple[Floats, Floats]:

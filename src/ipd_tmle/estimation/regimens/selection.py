@@ -4,11 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Ints
+from ipd_tmle.arrays import Bools, Ints, connected
 from ipd_tmle.cohort.design import has_few_studies
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import Question
-from ipd_tmle.inference.network import connected
 
 FEWEST_PATIENTS = 10
 
