@@ -56,6 +56,7 @@ covariates:
 pairs: [[EMB, PAS]] # joint effects to estimate; name them before you see the results
 regimens: {top: 10} # compare the commonest regimens
 
-method: calibrated # or `published`, for what the papers did
+method: calibrated # compares patients within studies; or `published`, for what the papers did
+# population: everyone # the papers' target; by default, patients who could have had either treatment
 imputations: 20 # more if an estimate's mc_error is over a tenth of its standard error
 seed: 1

@@ -24,7 +24,7 @@ rule propensity:
 
 
 rule outcome:
-    """Fit the outcome Super Learner, once for a group of questions that can share it."""
+    """Fit the outcome model, once for a group of questions that can share it."""
     input:
         cohort=lambda w: result("cohort", w),
         imputations=lambda w: imputed(w, span(w.sets)),
