@@ -29,7 +29,7 @@ def logit(probability: Floats) -> Floats:
     return np.log(probability / (1 - probability))
 
 
-def group_sums(values: Matrix, group: Ints, groups: int) -> Matrix:
+def group_sums(values: Matrix | Bools, group: Ints, groups: int) -> Matrix:
     """Sum the rows of `values` within each group. `group` ascends; an empty group sums to zero."""
     edges = np.searchsorted(group, np.arange(groups + 1))
     if (present := edges[1:] > edges[:-1]).all():

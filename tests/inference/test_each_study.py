@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from ipd_tmle.inference.each_study import in_each_study
-from ipd_tmle.inference.targeting import Arm, project, target_arm
+from ipd_tmle.inference.projection import project
+from ipd_tmle.inference.targeting import Arm, target_arm
 from ipd_tmle.inference.variance import with_variance
 
 

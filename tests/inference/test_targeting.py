@@ -4,7 +4,8 @@ import statsmodels.api as sm
 from estimation_support import arm_of
 from scipy.special import expit, logit
 
-from ipd_tmle.inference.targeting import project, target_arm
+from ipd_tmle.inference.projection import project
+from ipd_tmle.inference.targeting import target_arm
 from ipd_tmle.inference.variance import with_variance
 
 

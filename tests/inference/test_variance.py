@@ -6,7 +6,8 @@ from scipy import stats
 from ipd_tmle.inference.heterogeneity import heterogeneity
 from ipd_tmle.inference.multiplicity import adjust_p_values
 from ipd_tmle.inference.pooling import pool
-from ipd_tmle.inference.targeting import project, target_arm
+from ipd_tmle.inference.projection import project
+from ipd_tmle.inference.targeting import target_arm
 from ipd_tmle.inference.variance import Estimates, with_variance
 from ipd_tmle.inference.weights import effective_size, gruber_bound
 from ipd_tmle.modification.effects import Coefficients

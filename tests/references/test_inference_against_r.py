@@ -5,9 +5,11 @@ import pytest
 from estimation_support import arm_of
 from numpy.testing import assert_allclose
 
+from ipd_tmle.inference.linearised import REMNANT
 from ipd_tmle.inference.multiplicity import adjust_p_values
 from ipd_tmle.inference.pooling import pool
-from ipd_tmle.inference.targeting import REMNANT, project, target_arm
+from ipd_tmle.inference.projection import project
+from ipd_tmle.inference.targeting import target_arm
 from ipd_tmle.inference.variance import Estimates, with_variance
 
 
@@ -48,7 +50,7 @@ def test_leaving_out_each_study_gives_sandwichs_jackknife(r, patients, monkeypat
         return shifts.T @ shifts * (len(shifts) - 1) / len(shifts)
 
     assert_allclose(jackknife().diagonal(), expected.diagonal(), rtol=2 * REMNANT)
-    monkeypatch.setattr("ipd_tmle.inference.targeting.REMNANT", 0)
+    monkeypatch.setattr("ipd_tmle.inference.projection.REMNANT", 0)
     assert_agrees(jackknife(), expected)
 
 

@@ -118,7 +118,7 @@ def adjustment_set(
         names = [term for variable in cohort.study_covariates for term in variable.terms]
         names += [f"{drug} available" for drug in availability_of]
         by_study = study_columns(cohort, availability_of)
-    spread_out = np.repeat(by_study.T, cohort.study_sizes, axis=1).T
+    spread_out = cohort.to_patients(by_study)
     columns = _side_by_side(len(cohort.study), [*patient.values(), spread_out])
     return Design((*patient, *names), columns, cohort.study, groups=("main term",) * columns.shape[1])
 

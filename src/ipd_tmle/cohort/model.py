@@ -1,12 +1,13 @@
 """The checked cohort that every analysis starts from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from itertools import pairwise
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, group_sums
 from ipd_tmle.config.options import MAIN_OUTCOME
@@ -64,6 +65,10 @@ class Variable:
 
     def columns(self) -> Matrix:
         """A column for each term: indicators, or the value in standard deviations of what was observed."""
+        return self._columns
+
+    @cached_property
+    def _columns(self) -> Matrix:
         if self.kind != "continuous":
             indicators = self.values[:, None] == np.arange(1, len(self.terms) + 1)
             return np.where(np.isnan(self.values)[:, None], np.nan, indicators)
@@ -86,11 +91,12 @@ class Variable:
         """Patients observed, not imputed, at one level."""
         return (self.values == position) & ~self.missing
 
-    def varies_within(self, study: Ints) -> Bools:
-        """Whether the observed values differ within each study. Shape: (J,)."""
-        observed = self.observed
-        starts = np.flatnonzero(np.diff(study, prepend=-1))
-        return np.fmax.reduceat(observed, starts) > np.fmin.reduceat(observed, starts)
+    def varies_within(self, study: Ints, among: Bools | bool = True) -> Bools:
+        """Whether the recorded values differ within each study, `among` some patients. Shape: (J,)."""
+        rows = np.flatnonzero(self.recorded & among)
+        values, of = self.values[rows], study[rows]
+        changes = (values[1:] != values[:-1]) & (of[1:] == of[:-1])
+        return group_sums(changes, of[1:], int(study[-1]) + 1) > 0
 
     def may_be(self, allowed: Floats) -> Bools:
         """Patients who have one of these values, or whose value is yet to be imputed."""
@@ -209,13 +215,21 @@ class Cohort:
     def variables(self) -> tuple[Variable, ...]:
         return self.study_covariates + self.covariates
 
-    @property
+    @cached_property
     def study_sizes(self) -> Ints:
         return np.bincount(self.study, minlength=len(self.studies))
 
+    def study_totals(self, values: Matrix | Bools) -> Matrix:
+        """Shapes: (n,) gives (J,), and (n, p) gives (J, p)."""
+        return group_sums(values, self.study, len(self.studies))
+
+    def to_patients(self, by_study: NDArray[Any]) -> NDArray[Any]:
+        """Each study's value, or row of values, once for each of its patients."""
+        return np.repeat(by_study.T, self.study_sizes, axis=-1).T
+
     def study_means(self, values: Matrix) -> Matrix:
         """For each patient, the mean of `values` in their study. Shapes: (n,) or (n, p)."""
-        return (group_sums(values, self.study, len(self.studies)).T / self.study_sizes).T[self.study]
+        return self.to_patients((self.study_totals(values).T / self.study_sizes).T)
 
     def takes(self, drug: str) -> Bools:
         return self._taken_by_drug[self.drugs.index(drug)]
@@ -242,6 +256,10 @@ class Cohort:
         latest = np.nan_to_num(timing.first_day).max(axis=0)  # the last day on which anyone started each drug
         could = np.column_stack([self.open_to(drug) for drug in self.drugs])
         return could & np.isnan(timing.first_day) & (timing.last_day[:, None] < latest)
+
+    def settled_on(self, drugs: Collection[str]) -> Bools:
+        """The patients whose use of these drugs is the same in every imputed set."""
+        return np.asarray(~self.undecided[:, [drug in drugs for drug in self.drugs]].any(axis=1))
 
     @property
     def as_recorded(self) -> Self:
@@ -293,13 +311,17 @@ class Cohort:
 
     def rows(self, keep: Bools | Ints) -> Self:
         """Some of the patients, in the same order. Studies left empty go; availability stays as it was."""
-        kept, study = np.unique(self.study[keep], return_inverse=True)
+        if keep.dtype == bool and keep.all():
+            return self
+        keep = np.flatnonzero(keep) if keep.dtype == bool else keep
+        present = np.bincount(self.study[keep], minlength=len(self.studies)) > 0
+        kept, study = np.flatnonzero(present), (np.cumsum(present) - 1)[self.study[keep]]
         return replace(
             self,
             studies=tuple(self.studies[j] for j in kept),
             study=study,
             outcome=self.outcome[keep],
-            taken=self.taken[keep],
+            taken=self.taken.take(keep, axis=0),
             available=self.available[kept],
             resistance={drug: values[keep] for drug, values in self.resistance.items()},
             study_covariates=tuple(variable.rows(keep) for variable in self.study_covariates),

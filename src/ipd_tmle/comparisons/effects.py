@@ -7,10 +7,12 @@ import numpy as np
 from ipd_tmle.arrays import Floats, logit
 from ipd_tmle.comparisons.variants import without_new_fits
 from ipd_tmle.config.options import MAIN_OUTCOME
-from ipd_tmle.estimation.comparison import Comparison, Contrast, Level
+from ipd_tmle.estimation.comparison import Comparison, Contrast
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.inference.linearised import Linearised
+from ipd_tmle.inference.projection import project
 from ipd_tmle.inference.scope import Scope
+from ipd_tmle.inference.targeting import Targeted
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.modification.diagnostics import balance_between
 from ipd_tmle.modification.further.studies import StudyEffects, study_effects
@@ -43,15 +45,16 @@ class ComparisonEffects:
 
 def comparison_effects(fitted: FittedQuestion) -> ComparisonEffects:
     comparison, question, options = fitted.comparison, fitted.question, fitted.options
-    levels, is_main = _levels(fitted), question.outcome == MAIN_OUTCOME
+    arms, is_main = _targeted(fitted), question.outcome == MAIN_OUTCOME
+    means = [project(arm, comparison.everyone) for arm in arms]
     changes = without_new_fits(
         question.method, options.estimator, options.population, options.propensity_bound
     )
     varied = {name: fitted.with_options(**change) for name, (_, change) in changes.items() if is_main}
-    varied_levels = {name: _levels(one) for name, one in varied.items()}
+    varied_arms = {name: _targeted(one) for name, one in varied.items()}
 
     effects = []
-    for k, level in enumerate(levels[:-1]):
+    for k, arm in enumerate(arms[:-1]):
         by_study, balance = None, {}
         if question.comparison and is_main:
             local = fitted.for_population("overlap").comparison
@@ -59,16 +62,12 @@ def comparison_effects(fitted: FittedQuestion) -> ComparisonEffects:
             balance = balance_between(
                 fitted.members, fitted.population.confounders, *comparison.weights.in_arm.T[[k, -1]]
             )
-        ratios = (
-            {} if fitted.members.continuous_outcome else _log_ratios(comparison, level.mean, levels[-1].mean)
-        )
-        variants = {
-            name: comparison.estimates(one[k].mean - one[-1].mean) for name, one in varied_levels.items()
-        }
-        effects.append(ArmEffect(comparison.contrast(level, levels[-1]), ratios, variants, by_study, balance))
+        ratios = {} if fitted.members.continuous_outcome else _log_ratios(comparison, means[k], means[-1])
+        variants = {name: comparison.difference(one[k], one[-1]) for name, one in varied_arms.items()}
+        effects.append(ArmEffect(comparison.contrast(arm, arms[-1]), ratios, variants, by_study, balance))
     return ComparisonEffects(
         scope=fitted.scope,
-        levels=[_own_level(fitted, level.mean) for level in levels],
+        levels=[_own_level(fitted, mean) for mean in means],
         effects=effects,
         variants={name: (changes[name][0], one.scope.population) for name, one in varied.items()},
         share_truncated=float(comparison.weights.truncated[fitted.compared].any(axis=1).mean()),
@@ -76,12 +75,12 @@ def comparison_effects(fitted: FittedQuestion) -> ComparisonEffects:
     )
 
 
-def _levels(fitted: FittedQuestion) -> list[Level]:
+def _targeted(fitted: FittedQuestion) -> list[Targeted]:
     """The paper takes a drug's average effect from the tilt on its modifiers."""
     comparison = fitted.comparison
     if fitted.population.within_studies:
-        return comparison.levels(comparison.for_means)
-    return comparison.levels(comparison.target(modifiers_of(fitted).design))
+        return comparison.for_means
+    return comparison.target(modifiers_of(fitted).design)
 
 
 def _log_ratios(comparison: Comparison, arm: Linearised, reference: Linearised) -> dict[str, Estimates]:

@@ -1,6 +1,5 @@
 """A question's arms in one imputed set, fitted and weighted: what every estimate is made from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,19 +14,12 @@ from ipd_tmle.estimation.propensity import Propensity
 from ipd_tmle.estimation.weights import Weights, for_observed, weigh
 from ipd_tmle.inference.linearised import Linearised, stack
 from ipd_tmle.inference.network import target_network
+from ipd_tmle.inference.projection import project
 from ipd_tmle.inference.random_effects import StudyEvidence
-from ipd_tmle.inference.targeting import PREDICTION_BOUND, Arm, Targeted, Unobserved, project, target_arm
+from ipd_tmle.inference.targeting import PREDICTION_BOUND, Arm, Targeted, Unobserved, target_arm
 from ipd_tmle.inference.unobserved import moves_of_mean
 from ipd_tmle.inference.variance import Estimates, Rule, with_variance
 from ipd_tmle.inference.weights import effective_size
-
-
-@dataclass(frozen=True)
-class Level:
-    """One arm's mean in each of p groups of patients."""
-
-    mean: Linearised  # in [0, 1]
-    if_unobserved: Matrix  # (p, 2, shifts)
 
 
 @dataclass(frozen=True)
@@ -64,33 +56,37 @@ class Comparison:
         )
 
     @cached_property
+    def everyone(self) -> Matrix:
+        """The whole population as one group."""
+        return np.ones((len(self.study), 1))
+
+    @cached_property
     def for_means(self) -> list[Targeted]:
         """Each arm, targeted for its mean alone."""
-        return self.target(np.ones((len(self.study), 1)))
+        return self.target(self.everyone)
 
     def means(self) -> list[Linearised]:
-        return [project(arm, np.ones((len(self.study), 1))) for arm in self.for_means]
+        return [project(arm, self.everyone) for arm in self.for_means]
 
-    def levels(self, targeted: Sequence[Targeted], groups: Matrix | None = None) -> list[Level]:
-        """Each arm's mean in each of `groups`, which the tilt must span, or else in the whole population."""
-        groups = np.ones((len(self.study), 1)) if groups is None else groups
-        return [
-            Level(project(one, groups, separately=True), self.if_unobserved(one.arm, one.values, groups))
-            for one in targeted
-        ]
-
-    def if_unobserved(self, arm: Arm, expected: Floats, groups: Matrix) -> Matrix:
+    def if_unobserved(self, targeted: Targeted, groups: Matrix) -> Matrix:
         """`moves_of_mean`, on the outcome's own scale."""
-        return self.width * moves_of_mean(arm, expected, groups, self.outcome_sd)
+        return self.width * moves_of_mean(targeted.arm, targeted.values, groups, self.outcome_sd)
 
-    def contrast(self, treated: Level, untreated: Level) -> Contrast:
-        first, second = (self.origin + self.width * arm.mean.estimate for arm in (treated, untreated))
-        moves = np.stack([treated.if_unobserved, untreated.if_unobserved], axis=1)
-        return Contrast(self.estimates(treated.mean - untreated.mean), first, second, moves)
+    def difference(self, treated: Targeted, untreated: Targeted, groups: Matrix | None = None) -> Estimates:
+        """Between two arms' means in each of `groups`, which the tilt must span, or else overall."""
+        groups = self.everyone if groups is None else groups
+        return self.estimates(project(treated, groups, less=untreated, separately=True))
+
+    def contrast(self, treated: Targeted, untreated: Targeted, groups: Matrix | None = None) -> Contrast:
+        groups = self.everyone if groups is None else groups
+        first, second = (self.origin + self.width * arm.means_in(groups) for arm in (treated, untreated))
+        moves = np.stack([self.if_unobserved(arm, groups) for arm in (treated, untreated)], axis=1)
+        return Contrast(self.difference(treated, untreated, groups), first, second, moves)
 
     def average(self) -> Contrast:
         """The first of two arms against the second."""
-        return self.contrast(*self.levels(self.for_means))
+        treated, untreated = self.for_means
+        return self.contrast(treated, untreated)
 
     def contrasts_of_means(self, matrix: Matrix) -> Estimates:
         """`matrix` (q, arms) times the arms' targeted means, on the outcome's own scale."""

@@ -65,7 +65,7 @@ class Population:
         return tuple(treatment.name for treatment in self.treatments)
 
     def of(self, cohort: Cohort) -> Cohort:
-        return cohort if self.rows.all() else cohort.rows(self.rows)
+        return cohort.rows(self.rows)
 
     def received(self, cohort: Cohort) -> Bools:
         """Who had each treatment. Shape: (n, arms)."""

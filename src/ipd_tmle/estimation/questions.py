@@ -1,6 +1,5 @@
 """Each kind of question as a population and its arms. No imputed value has a say, so all sets agree."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -95,7 +94,7 @@ def _where_compared(
     """
     rows, few, received = population.rows, population.these_studies_only, population.received(cohort)
     could = rows & population.compared
-    sure = could & ~_undecided(cohort, set(cohort.drugs) - set(population.confounders))
+    sure = could & cohort.settled_on(set(cohort.drugs) - set(population.confounders))
     with_choice = could & studies_with_every_arm(cohort, received, sure)[cohort.study]
     comparing = studies_with_every_arm(cohort, received, sure & cohort.observed)
     has_outcomes = np.bincount(cohort.study, with_choice & cohort.observed) > 0
@@ -113,11 +112,6 @@ def _where_compared(
     if lack := population.shortfall(cohort, where, FOR_AN_ARM):
         return NotEstimable(lack, population.notes)
     return replace(population, rows=with_choice if few else rows, compared=compared)
-
-
-def _undecided(cohort: Cohort, drugs: Collection[str]) -> Bools:
-    """The patients whose use of one of these drugs may differ between imputed sets."""
-    return np.asarray(cohort.undecided[:, [drug in drugs for drug in cohort.drugs]].any(axis=1))
 
 
 def _pair(cohort: Cohort, question: Question) -> Population | NotEstimable:
@@ -156,7 +150,7 @@ def _named(cohort: Cohort, name: str, rules: NamedComparison) -> Population | No
     """The patients who meet the comparison's criteria and fit one of its arms."""
     few, fits = has_few_studies(cohort), in_arms(cohort, rules)
     could = np.all([could_reach(cohort, rules, arm) for arm in rules.arms], axis=0)
-    may_fit = fits.any(axis=1) | _undecided(cohort, rules.defining)
+    may_fit = fits.any(axis=1) | ~cohort.settled_on(rules.defining)
     rows = eligible(cohort, name, rules) & may_fit & (could | (not rules.counted))
     takes = [dict.fromkeys(arm.takes, True) | dict.fromkeys(arm.without, False) for arm in rules.arms]
     fixes_drugs = not rules.counted and all(
@@ -199,7 +193,7 @@ def _regimens(cohort: Cohort, question: Question) -> Population | NotEstimable:
     return Population(
         rows=np.ones(len(cohort.study), dtype=bool),
         compared=np.any([regimen.population for regimen in regimens], axis=0)
-        | _undecided(cohort, cohort.drugs),
+        | ~cohort.settled_on(cohort.drugs),
         treatments=treatments,
         confounders=(),
         these_studies_only=has_few_studies(cohort),

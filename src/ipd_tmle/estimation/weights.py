@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ipd_tmle.arrays import Bools, Floats, Matrix, group_sums
+from ipd_tmle.arrays import Bools, Floats, Matrix
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import EstimateOptions, Question
 from ipd_tmle.estimation.population import Population
@@ -18,7 +18,7 @@ LEAST_OBSERVED = 0.05  # so a patient with an outcome stands for at most about 2
 
 @dataclass(frozen=True)
 class Weights:
-    """Each matrix has a row for each patient and a column for each arm."""
+    """Each matrix has a row for each patient and a column for each arm. Column-major ones are much faster."""
 
     in_arm: Matrix  # what an arm's own patients weigh, and zero for the rest
     stands_for: Matrix  # the patients whom the weighted arm should resemble
@@ -51,13 +51,13 @@ def for_observed(weights: Weights, members: Cohort, population: Population, chan
     if chance is None:
         return weights
     known = members.observed[:, None]
-    in_arm, kept = weights.in_arm * known / np.maximum(chance, LEAST_OBSERVED)[:, None], np.ones((1, 1))
+    in_arm = weights.in_arm * (known / np.maximum(chance, LEAST_OBSERVED)[:, None])
     if population.within_studies:
-        whole = members.study_means(weights.in_arm)
-        share_known = members.study_means(weights.in_arm * known) / whole.clip(SMALLEST_CHANCE)
+        whole = members.study_totals(weights.in_arm)
+        share_known = members.study_totals(weights.in_arm * known) / whole.clip(SMALLEST_CHANCE)
         kept = np.minimum(share_known / LEAST_OBSERVED, 1)
         kept = kept if population.is_network else kept.min(axis=1, keepdims=True)
-        in_arm *= kept * whole / members.study_means(in_arm).clip(SMALLEST_CHANCE)
+        in_arm *= members.to_patients(kept * whole / members.study_totals(in_arm).clip(SMALLEST_CHANCE))
     return replace(weights, in_arm=in_arm, if_all_observed=weights.in_arm)
 
 
@@ -70,27 +70,25 @@ def _overlap_weights(
     most 1. A study may give only some of the regimens, and those unequally. There g is taken relative to the
     arm's share of the study, and each arm's weights sum to its number of patients.
     """
-    study, fits = members.study, population.received(members)
+    fits = np.asfortranarray(population.received(members))
     compared = population.compared[population.rows] & fits.any(axis=1)
-    received = fits & compared[:, None]
-
-    def study_totals(values: Matrix) -> Matrix:
-        return group_sums(values, study, len(members.studies))[study]
-
-    counts = study_totals(received * 1.0)
+    counts = members.study_totals(fits & compared[:, None])
     if not population.is_network:  # imputing the drugs of those who ended early can empty a study's arm
-        compared = compared & counts.all(axis=1)
-        received = received & compared[:, None]
-    given = (counts > 0) & compared[:, None]
-    share = given * (counts / counts.sum(axis=1, keepdims=True).clip(1) if population.is_network else 1.0)
+        compared = compared & members.to_patients(counts.all(axis=1))
+    received, given = fits & compared[:, None], members.to_patients(counts > 0) & compared[:, None]
+    share = given * (
+        members.to_patients(counts / counts.sum(axis=1, keepdims=True).clip(1))
+        if population.is_network
+        else 1.0
+    )
     to_everyone = options.population == "everyone" and not population.is_network
-    bound = options.propensity_bound or (gruber_bound(len(study)) if to_everyone else 0.0)
+    bound = options.propensity_bound or (gruber_bound(len(fits)) if to_everyone else 0.0)
     least = np.maximum(
         _quantiles(propensity.chance, given, options.truncation), 0.0 if to_everyone else bound
     )
-    chance = np.maximum(propensity.chance, np.maximum(least, SMALLEST_CHANCE))
+    chance = np.maximum(propensity.chance, np.maximum(least, SMALLEST_CHANCE), order="F")
     overlap = compared / (share / chance).sum(axis=1).clip(SMALLEST_CHANCE)
-    truncated = given & (propensity.chance < least)
+    truncated = given & np.less(propensity.chance, least, order="F")
     if to_everyone:
         # The weight becomes 1 / (g1 g2). Where that could pass the bound, the patient counts for less in
         # every arm, which keeps the arms alike, and the outcome model speaks for them.
@@ -100,10 +98,9 @@ def _overlap_weights(
     stands_for = overlap[:, None] * share
     in_arm = received * stands_for / chance
     # Fix each arm's total in each study, so that nothing that a study has of its own can remain.
-    each = counts if population.is_network else study_totals(in_arm).mean(axis=1, keepdims=True)
-    in_arm, stands_for = (
-        one * each / study_totals(one).clip(SMALLEST_CHANCE) for one in (in_arm, stands_for)
-    )
+    each = counts if population.is_network else members.study_totals(in_arm).mean(axis=1, keepdims=True)
+    for one in (in_arm, stands_for):
+        one *= members.to_patients(each / members.study_totals(one).clip(SMALLEST_CHANCE))
     if population.is_network:
         in_population = population.counted(everyone=options.population == "everyone")
     elif to_everyone:

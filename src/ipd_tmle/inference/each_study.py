@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ipd_tmle.arrays import Floats, Ints, expit, logit
+from ipd_tmle.arrays import Floats, Ints, expit
 from ipd_tmle.config.options import Estimator
-from ipd_tmle.inference.targeting import PREDICTION_BOUND, TILT_RIDGE, Arm, working_deviation
+from ipd_tmle.inference.targeting import TILT_RIDGE, Arm, working_deviation
 
 MOST_STEPS, LONGEST_STEP = 60, 1.5  # in log odds
 TINY = 1e-100  # keeps a study that lacks an arm from dividing by zero
@@ -44,7 +44,7 @@ def _means(arm: Arm, outcome: Floats, study: Ints, estimator: Estimator) -> tupl
     size[size == 0] = 1  # such a study has no estimate
     response = 1 / size
     if estimator == "tmle":
-        offset = logit(np.clip(arm.initial, PREDICTION_BOUND, 1 - PREDICTION_BOUND))
+        offset = arm.log_odds
         values = expit(offset + _tilts(offset, arm.weight, outcome, study)[study])
         slope = values * (1 - values)
         response = response * sums(arm.counted * slope) / (sums(arm.weight * slope) + TILT_RIDGE)

@@ -8,6 +8,9 @@ import numpy as np
 
 from ipd_tmle.arrays import Floats, Ints, Matrix, group_sums
 
+# Leaving a study out keeps this much of it, so that a term which it alone informs stays defined.
+REMNANT = 1e-4
+
 
 @dataclass(frozen=True)
 class Linearised:
@@ -33,7 +36,7 @@ class Linearised:
         """The estimates `matrix @ estimate`. Shape: (q, p)."""
         fewest = np.where(matrix != 0, self.fewest_studies, len(self.shifts)).min(axis=1)
         shares = self.shares @ abs(matrix).T / abs(matrix).sum(axis=1)
-        return type(self)(self.study, fewest, shares, *(part @ matrix.T for part in self.parts))
+        return type(self)(self.study, fewest, shares, *(matrix.dot(part.T).T for part in self.parts))
 
     def transformed(self, values: Floats, slopes: Floats) -> Self:
         """A function of each estimate, given its values and its slopes there (the delta method)."""
@@ -45,7 +48,7 @@ class Linearised:
         return type(self)(
             self.study,
             self.fewest_studies[chosen],
-            *(part[..., chosen] for part in (self.shares, *self.parts)),
+            *(part.T[chosen].T for part in (self.shares, *self.parts)),
         )
 
     def __sub__(self, other: Self) -> Self:
@@ -59,4 +62,4 @@ class Linearised:
 def stack(arms: Sequence[Linearised]) -> Linearised:
     """The estimates of several arms of one cohort, end to end."""
     fields = zip(*((arm.fewest_studies, arm.shares, *arm.parts) for arm in arms), strict=True)
-    return Linearised(arms[0].study, *map(np.hstack, fields))
+    return Linearised(arms[0].study, *(np.concatenate([one.T for one in field]).T for field in fields))

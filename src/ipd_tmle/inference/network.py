@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ipd_tmle.arrays import Floats, Ints, Matrix, connected, group_sums
-from ipd_tmle.inference.linearised import Linearised
-from ipd_tmle.inference.targeting import REMNANT, Arm, working_deviation
+from ipd_tmle.inference.linearised import REMNANT, Linearised
+from ipd_tmle.inference.targeting import Arm, working_deviation
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,13 @@ def effective_size(weight: Floats) -> float:
 
 
 def standardised_difference(columns: Matrix, weight: Floats, other_weight: Floats) -> Floats:
-    """The gap between two weighted means of each column, in standard deviations over all patients."""
-    spread = columns.std(axis=0)
-    gap = (weight / weight.sum() - other_weight / other_weight.sum()) @ columns
+    """The gap between two weighted means of each column, in standard deviations over all patients.
+
+    A weight may have a row for each of several weightings, and the result then has too.
+    """
+    centred = columns - columns.mean(axis=0)
+    spread = np.sqrt(np.einsum("ik,ik->k", centred, centred) / len(columns))
+    gap = (
+        weight / weight.sum(-1, keepdims=True) - other_weight / other_weight.sum(-1, keepdims=True)
+    ) @ centred
     return gap / np.where(spread > 1e-12, spread, np.inf)

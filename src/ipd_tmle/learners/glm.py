@@ -91,7 +91,7 @@ def fit_glm(
     absolute = np.zeros((1, columns)) + lasso if np.count_nonzero(lasso) else None
 
     def evaluate(coefficients: Floats) -> tuple[Floats, float, float]:
-        predictor = design @ coefficients if offset is None else design @ coefficients + offset
+        predictor = design.dot(coefficients) if offset is None else design.dot(coefficients) + offset
         mean = family.mean(predictor)
         loss = float(weight @ family.loss(outcome, predictor, mean))
         penalty = ridge @ coefficients**2 / 2 + (0 if absolute is None else absolute[0] @ abs(coefficients))

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ipd_tmle.arrays import Floats, Ints, Matrix, logit
+from ipd_tmle.arrays import Floats, Matrix, group_sums, logit
 from ipd_tmle.cohort.design import Design
 from ipd_tmle.learners.glm import Family
 from ipd_tmle.learners.interface import Task
@@ -23,6 +23,8 @@ FREE_VARIANCE = 1e6  # of an intercept that is not to be shrunk
 MOST_STEPS, UPDATES_A_STEP = 30, 4
 LONGEST_STEP = 5.0  # in any patient's log odds
 SMALLEST_GAIN = 0.05  # in log likelihood: a step that gains less is the last
+# The curvature is most of the cost. It is worked out again once the weights have changed by this share.
+STALE = 0.1
 CELLS_AT_ONCE = 400_000
 
 
@@ -81,13 +83,13 @@ def fit_mixed(design: Design, outcome: Floats, family: Family, *, shrink_interce
     levels = logit(np.clip(means, 1e-4, 1 - 1e-4)) if family.logistic else means
     coefficients = np.r_[levels[study].mean(), np.zeros(len(group))]
     intercepts = levels - coefficients[0]
-    predictor, curvature = levels[study], None
+    predictor, weight = levels[study], np.zeros(len(study))
+    mean = family.mean(predictor)
     for _ in range(MOST_STEPS):
-        mean = family.mean(predictor)
-        residual = outcome - mean
-        if family.logistic or curvature is None:
-            curvature = _curvature(design, family.variance(mean), studies)
-        hessian, cross = curvature
+        residual, variance = outcome - mean, family.variance(mean)
+        if abs(variance - weight).sum() > STALE * weight.sum():
+            weight = variance
+            hessian, cross = _curvature(design, weight, studies)
         information = cross[:, 0]
         # The normal equations of the working linear model, for the coefficients and for the intercepts.
         right = np.r_[residual.sum(), design.totals(residual)] + hessian @ coefficients + intercepts @ cross
@@ -115,8 +117,9 @@ def fit_mixed(design: Design, outcome: Floats, family: Family, *, shrink_interce
         if not family.logistic:
             left = max(len(outcome) - used.sum() - used_by_studies, 1)
             dispersion = max(float(np.sum((outcome - predictor) ** 2) / left), LEAST_VARIANCE * unit)
-        if family.variance(mean) @ move**2 / 2 < SMALLEST_GAIN * dispersion:
+        if variance @ move**2 / 2 < SMALLEST_GAIN * dispersion:
             break
+        mean = family.mean(predictor)
     return MixedFit(design, outcome, family, coefficients, intercepts, covariance, centres, shrink)
 
 
@@ -141,8 +144,8 @@ def _curvature(design: Design, weight: Floats, studies: int) -> tuple[Matrix, Ma
     for rows, terms in _in_pieces(design):
         terms *= root[rows]
         hessian += terms @ terms.T
+        study = design.study[rows]
+        first, stop = study[0], study[-1] + 1
         terms *= root[rows]
-        study: Ints = design.study[rows]
-        starts = np.flatnonzero(np.diff(study, prepend=-1))
-        cross[study[starts]] += np.add.reduceat(terms, starts, axis=1).T
+        cross[first:stop] += group_sums(terms.T, study - first, stop - first)
     return hessian, cross

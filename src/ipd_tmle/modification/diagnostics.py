@@ -57,6 +57,6 @@ def balance_between(
     """Each confounder's standardised difference between two arms, before and after weighting."""
     named = variable_terms(members.study_covariates) | patient_columns(members, drugs)
     columns = np.array(list(named.values())).reshape(len(named), len(weight)).T
-    before = standardised_difference(columns, (weight > 0) * 1.0, (other_weight > 0) * 1.0)
-    after = standardised_difference(columns, weight, other_weight)
+    arms = np.array([weight, other_weight])
+    before, after = standardised_difference(columns, *np.stack([arms > 0, arms], axis=1))
     return dict(zip(named, zip(before, after, strict=True), strict=True))

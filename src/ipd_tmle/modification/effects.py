@@ -9,8 +9,9 @@ from ipd_tmle.config.options import Target
 from ipd_tmle.estimation.comparison import Comparison, Contrast
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.inference.linearised import Linearised
+from ipd_tmle.inference.projection import project
 from ipd_tmle.inference.scope import Scope
-from ipd_tmle.inference.targeting import Targeted, project
+from ipd_tmle.inference.targeting import Targeted
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.modification.diagnostics import Diagnostics, diagnose
 from ipd_tmle.modification.modifiers import Modifiers, centred_within_studies, modifiers_of
@@ -42,17 +43,20 @@ class Projection:
     targeted: list[Targeted]
 
     @property
-    def means(self) -> list[Linearised]:
-        """Each arm's mean, under the same tilt."""
-        return [project(arm, np.ones((len(arm.study), 1))) for arm in self.targeted]
+    def average(self) -> Linearised:
+        """The difference between the arms' means, under the same tilt."""
+        treated, untreated = self.targeted
+        return project(treated, np.ones((len(treated.study), 1)), less=untreated)
 
 
 def project_effect(comparison: Comparison, modifiers: Modifiers) -> Projection:
     """Target both arms on the modifiers (V), and project their difference on them."""
     design = modifiers.design
     targeted = comparison.target(design)
-    treated, untreated = (project(arm, design) for arm in targeted)
-    return Projection((treated - untreated).take(range(1 + len(modifiers.reported))), targeted)
+    effect = project(targeted[0], design, less=targeted[1])
+    return Projection(
+        effect.take(range(1 + len(modifiers.reported))) if modifiers.unreported else effect, targeted
+    )
 
 
 def coefficients_of(comparison: Comparison, modifiers: Modifiers, linearised: Linearised) -> Coefficients:
@@ -77,10 +81,8 @@ def drug_effects(fitted: FittedQuestion) -> DrugEffects:
         averages = {target: one.average() for target, one in comparisons.items()}
     else:
         projection, for_everyone = project_effect(comparison, modifiers), comparison
-        linearised, averages = (
-            projection.coefficients,
-            {"everyone": comparison.contrast(*comparison.levels(projection.targeted))},
-        )
+        with_drug, without = projection.targeted
+        linearised, averages = projection.coefficients, {"everyone": comparison.contrast(with_drug, without)}
     outcome, treated = fitted.members.outcome, fitted.members.takes(fitted.question.drug)
     return DrugEffects(
         scope=fitted.scope,

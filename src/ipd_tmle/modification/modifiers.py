@@ -78,22 +78,22 @@ def centred_within_studies(
     Means are weighted by `counted`. A study in which a variable's observed values do not vary adds nothing to
     its terms. A variable that varies within no study that is `compared` loses only its overall mean.
     """
-    compared = compared & fitted.members.observed
+    members, compared = fitted.members, compared & fitted.members.observed
     study, columns = modifiers.study, modifiers.reported | modifiers.unreported
-    variables = modifier_variables(fitted.members, fitted.options.modifiers)
-    totals, centred, means = np.bincount(study, counted).clip(1e-300), {}, {}
+    variables = modifier_variables(members, fitted.options.modifiers)
+    totals, centred, means = members.study_totals(counted).clip(1e-300), {}, {}
     between = []
     for variable in variables:
         varies = in_studies_where_it_varies(variable, study, counted > 0)
         for term in (term for term in variable.terms if term in columns):
-            means[term] = float(np.average(columns[term], weights=counted))
+            sums = members.study_totals(counted * columns[term])
+            means[term] = float(sums.sum() / totals.sum())
             if (varies & compared).any():
-                study_means = np.bincount(study, counted * columns[term]) / totals
-                centred[term] = (columns[term] - study_means[study]) * varies
+                centred[term] = (columns[term] - members.to_patients(sums / totals)) * varies
             else:
                 centred[term] = columns[term] - means[term]
                 between.append(term)
-    arms = users_and_non_users(fitted.members.takes(fitted.question.drug), compared)
+    arms = users_and_non_users(members.takes(fitted.question.drug), compared)
     redundant = aliased({term: centred[term] for term in sorted(modifiers.reported)}, arms)
     reported = {term: centred[term] for term in modifiers.reported if term not in redundant}
     unsupported = dict.fromkeys(redundant, NOT_VARYING) | modifiers.unsupported

@@ -1,7 +1,6 @@
 """Which modifiers the data can support. No imputed value has a say, so every set gets the same."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +25,10 @@ def modifier_variables(cohort: Cohort, names: Sequence[str]) -> list[Variable]:
             return Variable(name, "binary", ("no", "yes"), cohort.takes(name).astype(float), complete)
         return resistance_variable(cohort, name.removeprefix(RESISTANCE_TO), name)
 
-    return [variable(name) for name in names]
+    for name in names:
+        if ("modifier", name) not in cohort.memory:
+            cohort.memory["modifier", name] = variable(name)
+    return [cohort.memory["modifier", name] for name in names]
 
 
 def resistance_variable(cohort: Cohort, drug: str, name: str) -> Variable:
@@ -99,7 +101,7 @@ def where_it_varies(thin: dict[str, str]) -> dict[str, str]:
 
 def in_studies_where_it_varies(variable: Variable, study: Ints, rows: Bools) -> Bools:
     """Those of `rows` in whose study the variable's observed values differ among `rows`."""
-    return rows & replace(variable, missing=variable.missing | ~rows).varies_within(study)[study]
+    return rows & variable.varies_within(study, rows)[study]
 
 
 def unreported_levels(
@@ -122,14 +124,19 @@ def aliased(columns: Mapping[str, Floats], by_arm: Mapping[str, Bools]) -> dict[
     if not columns:
         return found
     matrix = np.array(list(columns.values()))
-    remaining = {name: np.atleast_2d(np.cov(matrix.compress(arm, axis=1))) for name, arm in by_arm.items()}
+    remaining = {name: _covariance(matrix.compress(arm, axis=1)) for name, arm in by_arm.items()}
     for k, term in enumerate(columns):
         if stuck := [name for name, covariance in remaining.items() if covariance[k, k] < 1e-9]:
             found[term] = f"Among {stuck[0]} it is constant, or the other modifiers determine it."
             continue
         for covariance in remaining.values():
-            covariance -= np.outer(covariance[k], covariance[k] / covariance[k, k])
+            covariance -= covariance[k, :, None] * (covariance[k] / covariance[k, k])
     return found
+
+
+def _covariance(rows: Matrix) -> Matrix:
+    rows -= rows.mean(axis=1, keepdims=True)
+    return rows @ rows.T / (rows.shape[1] - 1)
 
 
 def _copies(columns: Mapping[str, Floats]) -> dict[str, str]:

@@ -13,9 +13,8 @@ from ipd_tmle.arrays import Bools, Floats, Ints, Matrix, group_sums
 from ipd_tmle.estimation.comparison import Comparison
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.regimens.selection import estimable
-from ipd_tmle.inference.linearised import Linearised
+from ipd_tmle.inference.linearised import REMNANT, Linearised
 from ipd_tmle.inference.t_interval import as_t_distribution
-from ipd_tmle.inference.targeting import REMNANT
 from ipd_tmle.inference.variance import Estimates, satterthwaite
 from ipd_tmle.regimens.model import RegimenModel, fit_regimen_model
 from ipd_tmle.regimens.supported import one_drug_changes, well_supported

@@ -33,8 +33,5 @@ def regimen_means(fitted: FittedQuestion) -> RegimenMeans:
     borrowed = borrow(fitted) if fitted.population.within_studies else None
     coded = fitted.members if fitted.population.within_studies else as_published(fitted.members)
     diagnostics = diagnose(coded, fitted.propensity.chance, comparison.weights)
-    everyone = np.ones((len(comparison.study), 1))
-    moves = np.vstack(
-        [comparison.if_unobserved(one.arm, one.values, everyone) for one in comparison.for_means]
-    )
+    moves = np.vstack([comparison.if_unobserved(one, comparison.everyone) for one in comparison.for_means])
     return RegimenMeans(own, borrowed, moves, diagnostics, fitted.outcome.overfitted)

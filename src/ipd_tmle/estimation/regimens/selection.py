@@ -6,7 +6,7 @@ import numpy as np
 
 from ipd_tmle.arrays import Bools, Ints, connected
 from ipd_tmle.cohort.design import has_few_studies
-from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.cohort.model import Cohort, decided_once
 from ipd_tmle.config.options import Question
 
 FEWEST_PATIENTS = 10
@@ -27,9 +27,10 @@ class Regimen:
         return self.obstacle is None
 
 
+@decided_once
 def select(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
     """The regimens that the user lists, in their order, or else the commonest."""
-    options, cohort = question.regimens, cohort.as_recorded
+    options = question.regimens
     if options.compare is None:
         patterns = commonest(cohort, options.top)
     else:
@@ -74,7 +75,7 @@ def number_regimens(taken: Bools) -> Ints:
 
 def commonest(cohort: Cohort, top: int, fewest_patients: int = 1) -> Bools:
     """Each regimen's drugs. Ties go by the drugs' names, so the order of the config does not decide them."""
-    taken = cohort.taken[_decided(cohort)]
+    taken = cohort.taken[cohort.settled_on(cohort.drugs)]
     by_name = taken[:, np.argsort(cohort.drugs)]
     _, first, patients = np.unique(number_regimens(by_name), return_index=True, return_counts=True)
     order = np.argsort(-patients, kind="stable")[:top]
@@ -83,7 +84,7 @@ def commonest(cohort: Cohort, top: int, fewest_patients: int = 1) -> Bools:
 
 def regimen_of(cohort: Cohort, drugs: Bools) -> Regimen:
     users = (cohort.taken == drugs).all(axis=1)
-    support = users & cohort.observed & _decided(cohort)
+    support = users & cohort.observed & cohort.settled_on(cohort.drugs)
     given = np.bincount(cohort.study[support], minlength=len(cohort.studies)) > 0
     population = given[cohort.study] | (not has_few_studies(cohort))
     return Regimen(
@@ -95,11 +96,6 @@ def regimen_of(cohort: Cohort, drugs: Bools) -> Regimen:
         in_main_group=bool(population.all()),
         obstacle=_obstacle(cohort, support),
     )
-
-
-def _decided(cohort: Cohort) -> Bools:
-    """The patients whose regimen is the same in every imputed set. Only they can support one."""
-    return np.asarray(~cohort.undecided.any(axis=1))
 
 
 def _obstacle(cohort: Cohort, users: Bools) -> str | None:

@@ -9,7 +9,7 @@ from ipd_tmle.cohort.model import Variable
 from ipd_tmle.cohort.round_values import rounded
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.population import FOR_AN_ARM, NotEstimable, users_and_non_users
-from ipd_tmle.inference.targeting import project
+from ipd_tmle.inference.projection import project
 from ipd_tmle.inference.variance import Estimates
 from ipd_tmle.modification.support import aliased, in_studies_where_it_varies, modifier_variables
 
@@ -66,8 +66,8 @@ def _curve(fitted: FittedQuestion, variable: Variable) -> Curve | NotEstimable:
     targeted = comparison.target(design)
     if not all(arm.solved for arm in targeted):
         return NotEstimable(UNSOLVED)
-    with_drug, without = (project(arm, design) for arm in targeted)
-    return Curve(values, comparison.estimates((with_drug - without).contrast(contrast)))
+    effect = project(targeted[0], design, less=targeted[1])
+    return Curve(values, comparison.estimates(effect.contrast(contrast)))
 
 
 def _natural_spline(values: Floats, knots: Floats) -> Matrix:

@@ -41,9 +41,8 @@ def subgroups(fitted: FittedQuestion) -> Subgroups:
     indicators = dict(sorted(zip(names, groups, strict=True), key=lambda item: item[0]))
     redundant = aliased(indicators, users_and_non_users(treated, fitted.informative))
     basis = [np.ones(len(treated)), *(column for name, column in indicators.items() if name not in redundant)]
-    targeted = fitted.comparison.target(np.array(basis).T)
-    means = fitted.comparison.levels(targeted, np.array(groups).T)
-    return Subgroups(levels, fitted.comparison.contrast(*means))
+    with_drug, without = fitted.comparison.target(np.array(basis).T)
+    return Subgroups(levels, fitted.comparison.contrast(with_drug, without, np.array(groups).T))
 
 
 @decided_once

@@ -57,8 +57,7 @@ def within_study(fitted: FittedQuestion, local: Comparison) -> WithinStudy | Not
     centred = centred_within_studies(supported, fitted, local.arms[0].counted, compared)
     within, pooled = project_effect(local, centred).coefficients, project_effect(fitted.comparison, modifiers)
     positions = [1 + list(modifiers.reported).index(term) for term in centred.reported]
-    with_drug, without = pooled.means
-    gap = within - stack([with_drug - without, pooled.coefficients.take(positions)])
+    gap = within - stack([pooled.average, pooled.coefficients.take(positions)])
     return WithinStudy(
         coefficients_of(local, centred, within),
         local.estimates(gap, slopes=centred.slopes, across_studies=True),
