@@ -9,8 +9,9 @@ from typing import Any, Literal, get_args
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ipd_tmle.answers.adjust import adjust
 from ipd_tmle.answers.estimate import Answer, estimate
-from ipd_tmle.answers.pool import Tables, adjust, pool
+from ipd_tmle.answers.pool import Tables, pool
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import Method, Part, Question, sets_used
 from ipd_tmle.config.settings import Settings

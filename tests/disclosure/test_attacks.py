@@ -12,10 +12,10 @@ from scipy.optimize import linprog
 
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.disclosure.declared.table import Table
+from ipd_tmle.disclosure.files import table_files
 from ipd_tmle.disclosure.protect import protect
 from ipd_tmle.disclosure.roles import Count, Label, Rounded, Share
 from ipd_tmle.disclosure.tables import TABLES
-from ipd_tmle.report.files import table_files
 from ipd_tmle.report.page import page, sections
 from ipd_tmle.report.view import View
 

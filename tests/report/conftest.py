@@ -13,12 +13,13 @@ from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.config.settings import Settings
 from ipd_tmle.describe.sizes import with_sizes
+from ipd_tmle.disclosure.files import table_files
 from ipd_tmle.imputation.draw import impute
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.regimens.grid import estimate_grid
 from ipd_tmle.regimens.grid_tables import method_tables
 from ipd_tmle.regimens.options import grid_options
-from ipd_tmle.report.files import report_files, table_files
+from ipd_tmle.report.files import report_files
 from ipd_tmle.sensitivity.table import Analysed, sensitivity_tables
 from ipd_tmle.sensitivity.variants import variants
 from ipd_tmle.simulation import own_data

@@ -8,11 +8,12 @@ from disclosure.attacks import exact_counts
 from disclosure.reader import Reader
 
 from ipd_tmle.describe.sizes import with_sizes
+from ipd_tmle.disclosure.csv_text import csv_text
+from ipd_tmle.disclosure.files import table_files
 from ipd_tmle.disclosure.protect import protect
 from ipd_tmle.disclosure.roles import Estimate
 from ipd_tmle.disclosure.tables import TABLES
-from ipd_tmle.report.csv_text import csv_text
-from ipd_tmle.report.files import WORKBOOK, report_files, table_files
+from ipd_tmle.report.files import WORKBOOK, report_files
 
 
 def test_every_table_and_column_is_declared_and_its_keys_name_its_rows(awkward):

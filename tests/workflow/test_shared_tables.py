@@ -1,5 +1,5 @@
 from ipd_tmle.describe.sizes import with_sizes
-from ipd_tmle.report.files import table_files
+from ipd_tmle.disclosure.files import table_files
 
 
 def test_the_workflow_shares_what_the_rule_allows_and_withholds_no_more(finished_once):

@@ -1,4 +1,4 @@
-"""Pool each question's imputed sets into the result tables, then adjust for testing many modifiers."""
+"""Pool each question's imputed sets into the result tables."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,19 +9,16 @@ from ipd_tmle.answers.estimate import Answer
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.comparisons.tables import comparison_tables
 from ipd_tmle.config.options import Part, Question
-from ipd_tmle.inference.multiplicity import adjust_p_values
 from ipd_tmle.inference.table import Tabulator
 from ipd_tmle.modification.family import family_tables
 from ipd_tmle.modification.further.curve_table import curve_table
 from ipd_tmle.modification.further.tables import further_tables, pair_table
-from ipd_tmle.modification.support import INTERCEPT, modifier_terms
+from ipd_tmle.modification.support import modifier_terms
 from ipd_tmle.modification.tables import modification_tables
 from ipd_tmle.regimens.tables import regimen_tables
 from ipd_tmle.regimens.tailoring.tables import rule_tables
 
 Tables = dict[str, pd.DataFrame]
-
-TESTED_TABLES = ("effect_modification", "within_study", "effect_variation")
 
 
 def pool(part: Part, cohort: Cohort, answers: Mapping[Question, Sequence[Answer]]) -> Tables:
@@ -49,16 +46,3 @@ def pool(part: Part, cohort: Cohort, answers: Mapping[Question, Sequence[Answer]
         "pair_effects": pair_table(pairs, tabulator),
         "effect_curves": curve_table(by_drug, tabulator),
     }
-
-
-def adjust(tables: Mapping[str, pd.DataFrame], false_discovery_rate: float) -> Tables:
-    """Benjamini-Hochberg, once a table, over the estimable modifier terms of all drugs, or over the drugs."""
-    result = dict(tables)
-    for name in result.keys() & TESTED_TABLES:
-        table = result[name] = result[name].copy()
-        tested = table["p_value"].where(table["term"] != INTERCEPT) if "term" in table else table["p_value"]
-        p_adjusted = adjust_p_values(tested.to_numpy(dtype=float))
-        position = list(table.columns).index("p_value") + 1
-        table.insert(position, "p_adjusted", p_adjusted)
-        table.insert(position + 1, "significant", p_adjusted <= false_discovery_rate)
-    return result

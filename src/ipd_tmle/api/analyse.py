@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ipd_tmle.analysis import EVERYTHING, Wanted, answer_requests, description, requests_for
-from ipd_tmle.answers.pool import adjust
+from ipd_tmle.answers.adjust import adjust
 from ipd_tmle.api.cores import check_cores, over_sets
 from ipd_tmle.api.data import Data
 from ipd_tmle.api.results import Results

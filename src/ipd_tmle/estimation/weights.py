@@ -74,7 +74,7 @@ def _overlap_weights(
     compared = population.compared[population.rows] & fits.any(axis=1)
     counts = members.study_totals(fits & compared[:, None])
     if not population.is_network:  # imputing the drugs of those who ended early can empty a study's arm
-        compared = compared & members.to_patients(counts.all(axis=1))
+        compared = compared & members.to_patients(counts.min(axis=1) > 0)
     received, given = fits & compared[:, None], members.to_patients(counts > 0) & compared[:, None]
     share = given * (
         members.to_patients(counts / counts.sum(axis=1, keepdims=True).clip(1))

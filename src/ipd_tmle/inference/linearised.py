@@ -24,10 +24,13 @@ class Linearised:
     moves: Matrix  # (n, p) what each patient adds to the estimate: the same, but exact for the tilt in hand
     noise: Matrix  # (n, p) the move when a patient's outcome rises by one standard deviation
     shifts: Matrix  # (J, p) the move when a study is left out
+    case_mix: (
+        Matrix  # (J, p) the part of each study's `moves` that the outcome model predicts from its patients
+    )
 
     @property
     def parts(self) -> tuple[Matrix, ...]:
-        return self.estimate, self.influence, self.moves, self.noise, self.shifts
+        return self.estimate, self.influence, self.moves, self.noise, self.shifts, self.case_mix
 
     def by_study(self, values: Matrix) -> Matrix:
         return group_sums(values, self.study, len(self.shifts))

@@ -58,7 +58,15 @@ def target_network(arms: Sequence[Arm], outcome: Floats, study: Ints) -> Network
     shifts -= by_study(plug_in) / (1 - (1 - REMNANT) * by_study(population))
     noise = to_outcome * deviation[own_arm][:, None]
     means = Linearised(
-        study, (cells > 0).sum(axis=0), by_study(population), estimate, moves, moves, noise, shifts
+        study,
+        (cells > 0).sum(axis=0),
+        by_study(population),
+        estimate,
+        moves,
+        moves,
+        noise,
+        shifts,
+        by_study(plug_in),
     )
     size = np.where(cells > 0, cells, 1)
     variances = np.where(cells > 0, by_study((weight * deviation) ** 2) / size**2, np.inf)

@@ -89,6 +89,7 @@ def pool_family(
     *,
     same_patients: bool = False,
     of_effects: bool = False,
+    screened: bool = False,
 ) -> list[Pooled]:
     """Pool each member's imputed sets, then add the variance between studies, estimated with the rest.
 
@@ -96,6 +97,9 @@ def pool_family(
 
     A drug's effect also varies with the studies' case mix, by as much as it has modifiers. A few studies
     cannot show which drugs those are. So `of_effects` gives equal weight to borrowing and to not borrowing.
+
+    Modifiers are `screened` for discoveries, and there too small a tau does most harm. They get the more
+    cautious prior, which matters only in a small family.
     """
     pooled = [pool(sets) for sets in family]
     members = {
@@ -108,7 +112,9 @@ def pool_family(
     counts = [np.ones(1) if one.is_network else (one.squared_shares > 0) * 1.0 for one in members.values()]
     weights = np.concatenate([count / (count.sum() if same_patients else 1) for count in counts])
     borrowing = [weights, 0 * weights] if of_effects else [weights]
-    stacked = np.mean([spread_posteriors(np.vstack(likelihoods), one) for one in borrowing], axis=0)
+    stacked = np.mean(
+        [spread_posteriors(np.vstack(likelihoods), one, flat=screened) for one in borrowing], axis=0
+    )
     posteriors = np.split(stacked, np.cumsum(list(map(len, counts)))[:-1])
     for (k, evidence), posterior in zip(members.items(), posteriors, strict=True):
         one, known = pooled[k], pooled[k].std_error ** 2

@@ -37,7 +37,8 @@ def project(
     leverage = inverse.diagonal()[:, None] * columns if separately else inverse.dot(columns)
     departure = counted * (values - (estimate[:, None] if separately else estimate.dot(columns)))
     moves, influence = leverage * departure, leverage * (departure + correction)
-    pull = -group_sums((moves if is_tilted else influence).T, study, studies) @ square.total
+    case_mix = group_sums(moves.T, study, studies)
+    pull = -(case_mix if is_tilted else group_sums(influence.T, study, studies)) @ square.total
 
     noise, shares = np.zeros_like(moves), []
     for sign, one in arms:
@@ -62,6 +63,7 @@ def project(
         moves=moves.T,
         noise=noise.T,
         shifts=np.vstack([square.solve_without(some, pull[some]) for some in _in_batches(studies, design)]),
+        case_mix=case_mix,
     )
 
 

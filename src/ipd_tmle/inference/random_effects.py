@@ -89,20 +89,21 @@ def _network_likelihood(cells: Matrix, variances: Matrix, arm_covariance: Matrix
     return np.array(log_likelihood)
 
 
-def spread_posteriors(log_likelihoods: Matrix, weights: Floats) -> Matrix:
+def spread_posteriors(log_likelihoods: Matrix, weights: Floats, *, flat: bool = False) -> Matrix:
     """The posterior of each tau on the grid. Shapes: (K, G) and (K,) give (K, G).
 
     Each tau^2 is a draw from one scaled inverse chi-squared distribution. Its degrees of freedom are equally
     likely to be any of `PRIOR_DF`, the square root of its scale (as a standard deviation) has a flat prior,
     and both are averaged over, not estimated. A family of one so has little more than that prior, and borrows
-    nothing. `weights` is what each member counts for in the family.
+    nothing. `weights` is what each member counts for in the family. With `flat`, the scale itself has the
+    flat prior (Gelman 2006), which expects larger taus where the studies say little.
     """
     priors = _priors()
     likelihoods = _normalised(log_likelihoods)
     evidence = np.log((likelihoods @ priors.T).clip(1e-300))  # (K, priors)
-    from_the_rest = (
-        np.log(np.tile(SPREADS, len(PRIOR_DF))) / 2 + weights @ evidence - weights[:, None] * evidence
-    )
+    overall = np.log(np.tile(SPREADS, len(PRIOR_DF))) * (1 if flat else 0.5) + weights @ evidence
+    # A member's own evidence is left out of its prior. If none has any weight, they all have the same.
+    from_the_rest = overall - weights[:, None] * evidence if weights.any() else overall[None]
     posteriors = (_normalised(from_the_rest) @ priors).clip(1e-300) * likelihoods
     return posteriors / posteriors.sum(axis=1, keepdims=True)
 

@@ -67,10 +67,15 @@ class Tabulator:
         *,
         same_patients: bool = False,
         of_effects: bool = False,
+        screened: bool = False,
     ) -> dict[Key, Pooled]:
         """`family` holds, for each of several estimates of one kind, its value in each imputed set."""
         pooled = pool_family(
-            list(family.values()), self.outcome_sd, same_patients=same_patients, of_effects=of_effects
+            list(family.values()),
+            self.outcome_sd,
+            same_patients=same_patients,
+            of_effects=of_effects,
+            screened=screened,
         )
         return dict(zip(family, pooled, strict=True))
 

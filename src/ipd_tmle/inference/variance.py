@@ -94,6 +94,9 @@ def _within_studies(
 
     The variance is the larger of the model's and that of the residuals. In a small group either can be far
     too small: the first after a few unlikely failures, the second after none.
+
+    A drug with strong modifiers varies with the studies' case mix more than the drugs from which it borrows
+    tau. So the variation that the outcome model predicts is added, although tau may hold some of it too.
     """
     shares = linearised.shares
     observed = np.einsum("ik,ik->k", linearised.moves, linearised.moves)
@@ -108,8 +111,9 @@ def _within_studies(
         np.where(informs, parts / divisor**2, np.inf),
         (shares**2).sum(axis=0) * modelled,
     )
+    case_mix = linearised.case_mix**2 / (1 - np.minimum(shares, 0.5))  # as in the jackknife
     # A study with no share can still move the estimate, when the effect is carried over to its patients.
-    return np.where(informs, parts, added**2).sum(axis=0), evidence
+    return np.where(informs, parts + case_mix, added**2).sum(axis=0), evidence
 
 
 def _jackknife(shifts: Matrix, independent: Matrix, *, slopes: Bools | bool) -> tuple[Matrix, Floats]:

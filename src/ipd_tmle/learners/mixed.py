@@ -23,8 +23,8 @@ FREE_VARIANCE = 1e6  # of an intercept that is not to be shrunk
 MOST_STEPS, UPDATES_A_STEP = 30, 4
 LONGEST_STEP = 5.0  # in any patient's log odds
 SMALLEST_GAIN = 0.05  # in log likelihood: a step that gains less is the last
-# The curvature is most of the cost. It is worked out again once the weights have changed by this share.
-STALE = 0.1
+# The curvature is most of the cost. It is worked out again once some patient's log odds have moved this far.
+STALE = 0.5
 CELLS_AT_ONCE = 400_000
 
 
@@ -83,13 +83,12 @@ def fit_mixed(design: Design, outcome: Floats, family: Family, *, shrink_interce
     levels = logit(np.clip(means, 1e-4, 1 - 1e-4)) if family.logistic else means
     coefficients = np.r_[levels[study].mean(), np.zeros(len(group))]
     intercepts = levels - coefficients[0]
-    predictor, weight = levels[study], np.zeros(len(study))
-    mean = family.mean(predictor)
+    predictor = levels[study]
+    mean, curved_at = family.mean(predictor), None
     for _ in range(MOST_STEPS):
         residual, variance = outcome - mean, family.variance(mean)
-        if abs(variance - weight).sum() > STALE * weight.sum():
-            weight = variance
-            hessian, cross = _curvature(design, weight, studies)
+        if curved_at is None or (family.logistic and abs(predictor - curved_at).max() > STALE):
+            curved_at, (hessian, cross) = predictor, _curvature(design, variance, studies)
         information = cross[:, 0]
         # The normal equations of the working linear model, for the coefficients and for the intercepts.
         right = np.r_[residual.sum(), design.totals(residual)] + hessian @ coefficients + intercepts @ cross

@@ -118,7 +118,8 @@ def coefficient_rows(
         {
             drug: [one.estimates.take(at) for one, at in zip(sets, shared[drug][1], strict=True)]
             for drug, sets in by_drug.items()
-        }
+        },
+        screened=True,
     )
     rows = {}
     for drug, (first, *_) in by_drug.items():

@@ -116,6 +116,7 @@ def _contrasts(
         moves=moves,
         noise=loadings * np.sqrt(fit.noise),
         shifts=-by_study(moves) / (1 - (1 - REMNANT) * shares),
+        case_mix=np.zeros_like(shares),  # added below, under every rule
     )
     estimates = comparison.estimates(linearised)
     added = ((found.prior_loadings @ matrix.T) ** 2).sum(axis=0)

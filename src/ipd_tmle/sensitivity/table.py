@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ipd_tmle.answers.pool import adjust
+from ipd_tmle.answers.adjust import adjust
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.inference.e_values import as_risk_ratio, e_value, nearest_to_zero
 from ipd_tmle.modification.support import INTERCEPT

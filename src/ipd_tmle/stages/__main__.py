@@ -1,5 +1,7 @@
 """Carry out one job, whose step, inputs, settings and output arrive as JSON on standard input."""
 
+import atexit
+import gc
 import json
 import sys
 from pathlib import Path
@@ -25,6 +27,8 @@ def carry_out(step: str, inputs: dict[str, Any], params: dict[str, Any], output:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # a job is short, and its memory is in arrays, which need no collector
+    atexit.register(gc.freeze)
     try:
         carry_out(**decode(json.load(sys.stdin), {}))
     except InputError as error:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ipd_tmle.answers.pool import Tables
+import pandas as pd
+
 from ipd_tmle.describe.sizes import with_sizes
 from ipd_tmle.describe.tables import describe
+from ipd_tmle.disclosure.files import shared_provenance, table_files
 from ipd_tmle.intake.build import Intake
-from ipd_tmle.report.files import shared_provenance, table_files
 from ipd_tmle.stages.layout import TABLES
+
+Tables = dict[str, pd.DataFrame]
 
 
 def merged(intake: Intake | None, results: Iterable[Tables]) -> Tables:

@@ -131,7 +131,7 @@ def pool(cohort: Cohort, estimates: Iterable[dict[Question, list[Any]]], part: P
 
 
 def adjust(tables: Tables, false_discovery_rate: float) -> Tables:
-    from ipd_tmle.answers.pool import adjust
+    from ipd_tmle.answers.adjust import adjust
 
     return adjust(tables, false_discovery_rate)
 

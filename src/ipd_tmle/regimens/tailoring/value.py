@@ -144,6 +144,7 @@ def _means(fitted: FittedQuestion, scores: Matrix) -> Estimates:
         moves=moves,
         noise=moves,
         shifts=-group_sums(moves, study, len(sizes)) / (1 - shares),
+        case_mix=np.zeros((len(sizes), scores.shape[1])),  # the jackknife allows for it
     )
     return replace(fitted.comparison.estimates(linearised, across_studies=True), evidence=None)
 

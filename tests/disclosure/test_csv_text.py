@@ -5,7 +5,7 @@ import re
 import pandas as pd
 import pytest
 
-from ipd_tmle.report.csv_text import csv_text
+from ipd_tmle.disclosure.csv_text import csv_text
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1+1", "\t1", "\r=1+1"])
