@@ -28,6 +28,28 @@ def example(**overrides: Any) -> Input:
     return example_tables()[0], read_config(CONFIGS / "config.yaml") | {"truth": None} | overrides
 
 
+def many_comparisons() -> Input:
+    """The example with ten times its three named comparisons: the same kinds, about other drugs."""
+    table, config = example()
+    drugs, comparisons = list(config["drugs"]), {}
+    for k, (first, second, third) in enumerate(zip(drugs[:10], drugs[1:], drugs[2:], strict=False)):
+        group, enough = [first, second, third], 4 + k % 3
+        arms = {
+            "against": {
+                first: {"with": [first], "without": [second]},
+                second: {"with": [second], "without": [first]},
+            },
+            "any": {"any": {"with_any": group}, "none": {"without": group}},
+            "effective": {
+                "more": {"effective_drugs": {"min": enough + 1}},
+                "enough": {"effective_drugs": enough},
+                "fewer": {"effective_drugs": {"max": enough - 1}},
+            },
+        }
+        comparisons |= {f"{kind}_{k}": {"arms": one} for kind, one in arms.items()}
+    return table, config | {"comparisons": comparisons}
+
+
 def simulated(**changes: Any) -> Input:
     """The example's model and study sizes, from the generator that can vary them."""
     scenario = replace(EXAMPLE, fixed_sizes=True, missing="both", **changes)
@@ -60,6 +82,8 @@ INPUTS: dict[str, Callable[[], Input]] = {
     "published": partial(example, method="published"),
     "simulated": simulated,
     "tenfold": partial(simulated, size=10),
+    "many_studies": partial(simulated, studies=310),
+    "many_comparisons": many_comparisons,
     "forty_drugs": partial(simulated, drugs=40),
     "continuous": partial(simulated, continuous=True),
     "tiny": partial(simulated, size=0.1, drugs=7),

@@ -25,7 +25,7 @@ from ipd_tmle.learners.glm import fit_glm
 GROUPS = {
     "targets": [case for target in TARGETS for case in (target.over, target.case) if case],
     "commands": [f"example:{action}" for action in ("init", "check", "analyse", "regimens", "report")],
-    "shapes": ["simulated:all", "forty_drugs:all", "continuous:all", "tenfold:check", "by_hospital:check"],
+    "shapes": ["continuous:all", "tiny:all", "tenfold:check", "by_hospital:check"],
     "studies": [
         f"example:{action}" for action in ("regimen_methods", "sensitivity", "calibration", "simulations")
     ],
@@ -39,6 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("cases", nargs="*", default=["targets"], metavar="CASE", help="default: targets")
     parser.add_argument("--repeats", type=int, default=1, help="report the median of this many runs")
     parser.add_argument("--rscript", default="Rscript", help="an R with mice, SuperLearner and glmnet")
+    parser.add_argument("--first-release", metavar="PROGRAM", help="an `ipd-tmle` of version 0.1.0")
     parser.add_argument("--set", type=yaml.safe_load, default={}, help="config, as in '{imputations: 2}'")
     parser.add_argument("--keep", type=Path, help="a new folder in which to keep the results and logs")
     arguments = parser.parse_args()
@@ -56,7 +57,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def run(arguments: argparse.Namespace, scratch: Path) -> bool:
     """Print each figure as it comes. False if a command failed."""
-    bench = cache(lambda name: Bench(name, scratch, arguments.set, arguments.rscript))
+    bench = cache(
+        lambda name: Bench(name, scratch, arguments.set, arguments.rscript, arguments.first_release)
+    )
     measured: dict[str, Usage] = {}
     failed = False
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -14,6 +14,11 @@ from validation.peers.terms import SLOW_PEERS_DRUGS, columns, wald_rows
 
 
 def lme4(cohort: Cohort, config: Config) -> pd.DataFrame:
+    return wald_rows(lme4_fits(cohort, config))
+
+
+def lme4_fits(cohort: Cohort, config: Config) -> pd.DataFrame:
+    """Each drug's coefficients, with the `cpu_seconds` that its fit took."""
     if not shutil.which("Rscript"):
         raise InputError("The peer lme4 needs Rscript on the PATH, with the package lme4.")
     with TemporaryDirectory() as folder:
@@ -31,4 +36,4 @@ def lme4(cohort: Cohort, config: Config) -> pd.DataFrame:
             pd.read_csv(Path(folder, f"{drug}.csv.fit")).assign(drug=drug, term=names)
             for drug, names in terms.items()
         ]
-    return wald_rows(pd.concat(fits, ignore_index=True))
+    return pd.concat(fits, ignore_index=True)
