@@ -6,7 +6,7 @@ COMPILE = uv pip compile pyproject.toml --universal --python-version 3.11 --no-a
 	--custom-compile-command "make lock"
 # The tests start a thousand jobs, which compiled code and keeping freed memory make faster.
 PYTEST = .venv/bin/python -m compileall -q src && \
-	MALLOC_TOP_PAD_=67108864 .venv/bin/pytest -n auto --dist worksteal
+	MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 .venv/bin/pytest -n auto --dist worksteal
 
 .PHONY: run test test-long lock check-wheels
 

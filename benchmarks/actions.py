@@ -15,7 +15,7 @@ from ipd_tmle.config.load import parse_settings
 from ipd_tmle.intake.build import from_table
 
 PROGRAM = str(Path(sys.executable).with_name("ipd-tmle"))
-ANALYSE = "import ipd_tmle; ipd_tmle.analyse('data.csv', 'config.yaml', cores=2)"
+ANALYSE = "import ipd_tmle; ipd_tmle.analyse('config.yaml', cores=2)"
 
 
 @dataclass(frozen=True)

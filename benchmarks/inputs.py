@@ -52,9 +52,17 @@ def many_comparisons() -> Input:
 
 def simulated(**changes: Any) -> Input:
     """The example's model and study sizes, from the generator that can vary them."""
-    scenario = replace(EXAMPLE, fixed_sizes=True, missing="both", **changes)
+    scenario = replace(replace(EXAMPLE, fixed_sizes=True, missing="both"), **changes)
     cohort = draw_cohort(scenario, generator(1, "benchmark")).cohort
     return as_table(cohort), as_settings(cohort)
+
+
+def widest() -> Input:
+    """Near the limits: 50,000 patients with no blanks, and 200 covariates that are all modifiers."""
+    table, config = simulated(size=5.4, missing="none")
+    names = [f"x{k}" for k in range(200 - len(config["covariates"]) - len(config["study_covariates"]))]
+    noise = pd.DataFrame(generator(1, "noise").normal(size=(len(table), len(names))).round(2), columns=names)
+    return table.join(noise), config | {"covariates": config["covariates"] | {name: {} for name in names}}
 
 
 def stroke(study: str) -> Input:
@@ -85,6 +93,7 @@ INPUTS: dict[str, Callable[[], Input]] = {
     "many_studies": partial(simulated, studies=310),
     "many_comparisons": many_comparisons,
     "forty_drugs": partial(simulated, drugs=40),
+    "widest": widest,
     "continuous": partial(simulated, continuous=True),
     "tiny": partial(simulated, size=0.1, drugs=7),
     "by_country": partial(stroke, "COUNTRY"),

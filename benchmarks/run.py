@@ -25,7 +25,7 @@ from ipd_tmle.learners.glm import fit_glm
 GROUPS = {
     "targets": [case for target in TARGETS for case in (target.over, target.case) if case],
     "commands": [f"example:{action}" for action in ("init", "check", "analyse", "regimens", "report")],
-    "shapes": ["continuous:all", "tiny:all", "tenfold:check", "by_hospital:check"],
+    "shapes": ["continuous:all", "tiny:all", "widest:all", "tenfold:check", "by_hospital:check"],
     "studies": [
         f"example:{action}" for action in ("regimen_methods", "sensitivity", "calibration", "simulations")
     ],

@@ -126,3 +126,19 @@ def test_an_effect_that_varies_more_than_its_family_is_still_covered():
         covered.append([abs(one.estimate[0]) < one.margin[0] for one in both])
     borrowing, hedged = np.mean(covered, axis=0)
     assert hedged > max(borrowing, 0.88)
+
+
+def test_two_modifiers_that_vary_between_ten_studies_are_covered_with_little_to_borrow():
+    rng = np.random.default_rng(0)
+    families = [[[draw_family(np.full(2, 0.05), rng)]] for _ in range(600)]
+    usual, screened = (
+        np.mean(
+            [
+                abs(one.estimate) < one.margin
+                for family in families
+                for one in pool_family(family, OUTCOME_SD, screened=choice)
+            ]
+        )
+        for choice in (False, True)
+    )
+    assert screened > max(usual, 0.95 - 2 * np.sqrt(0.95 * 0.05 / 1200))

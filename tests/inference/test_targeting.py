@@ -100,3 +100,34 @@ def test_fifteen_users_who_all_succeed_never_give_an_interval_of_zero_width(rule
     study, ones, users = np.repeat(np.arange(5), 60), np.ones((300, 1)), np.arange(300) % 20 == 0
     targeted = target_arm(arm_of(np.full(300, 0.99), users * 20.0), users * 1.0, ones, study)
     assert np.sqrt(with_variance(project(targeted, ones), rule).covariance[0, 0]) > 0.04
+
+
+@pytest.mark.parametrize("estimator", ["tmle", "aiptw"])
+@pytest.mark.parametrize("separately", [False, True])
+def test_projecting_a_difference_is_subtracting_the_arms_projections(estimator, separately):
+    study, v, g, a, y, q1, q0 = data()
+    arms = arm_of(q1, a / g), arm_of(q0, ~a / (1 - g))
+    treated, untreated = (target_arm(arm, y, v, study, estimator) for arm in arms)
+    design = v[:, [0, 2]] if separately else v
+    first, second = (project(arm, design, separately=separately) for arm in (treated, untreated))
+    together, apart = project(treated, design, less=untreated, separately=separately), first - second
+    for one, other in zip((together.shares, *together.parts), (apart.shares, *apart.parts), strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-12)
+    if separately:
+        np.testing.assert_allclose(treated.means_in(design), first.estimate)
+
+
+def test_case_mix_adds_the_variance_of_the_mean_of_the_studies_predicted_effects():
+    """Twenty equal studies, in which a tenth to nine tenths of patients have a trait that adds 0.4."""
+    rng = np.random.default_rng(0)
+    study, ones = np.repeat(np.arange(20), 500), np.ones((10_000, 1))
+    trait = rng.random(10_000) < np.linspace(0.1, 0.9, 20)[study]
+    a = rng.random(10_000) < 0.5
+    y = (rng.random(10_000) < 0.3 + 0.4 * trait * a) * 1.0
+    variances = []
+    for order in (np.arange(10_000), rng.permutation(10_000)):  # the second gives all studies one case mix
+        arms = arm_of(0.3 + 0.4 * trait[order], 2.0 * a[order]), arm_of(0.3 * ones[:, 0], 2.0 * ~a[order])
+        treated, untreated = (target_arm(arm, y[order], ones, study) for arm in arms)
+        variances.append(with_variance(project(treated, ones, less=untreated), "random_effects").covariance)
+    expected = np.var(0.4 * np.bincount(study, trait) / 500, ddof=1) / 20
+    assert (variances[0] - variances[1]).item() == pytest.approx(expected, rel=0.05)

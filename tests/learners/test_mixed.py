@@ -58,7 +58,7 @@ def test_products_and_pieces_give_the_fit_of_the_matrix_written_out(monkeypatch)
     x = np.column_stack([design.columns, design.columns[:, [0, 2]] * design.columns[:, [1, 5]]])
     written_out = replace(design_of(x, design.study), groups=design.groups)
     expected = fit_mixed(written_out, outcome, LOGISTIC).held_out(written_out)
-    monkeypatch.setattr("ipd_tmle.learners.mixed.CELLS_AT_ONCE", 16 * 37)  # pieces that cut through studies
+    monkeypatch.setattr("ipd_tmle.cohort.design.CELLS_AT_ONCE", 16 * 37)  # pieces that cut through studies
     np.testing.assert_allclose(fit_mixed(design, outcome, LOGISTIC).held_out(design), expected, atol=1e-6)
 
 

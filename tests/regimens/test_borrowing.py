@@ -10,6 +10,7 @@ from estimation_support import settings_for
 
 from ipd_tmle.analysis import analyse_cohort
 from ipd_tmle.estimation.calibrated.design import flexible_design
+from ipd_tmle.estimation.regimens.selection import number_regimens
 from ipd_tmle.regimens.model import RegimenModel
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -138,3 +139,17 @@ def test_a_new_drug_is_not_credited_with_the_better_outcomes_of_its_time(make_co
     assert abs(row["estimate"]) < 2.5 * row["std_error"] < 0.1
     assert abs(row["own_estimate"]) < 2.5 * row["own_std_error"] < 0.1
     assert results.regimens["share_unavailable"].tolist() == [0.5, 0]
+
+
+def test_the_contrasts_are_the_same_however_they_are_batched(make_cohort, monkeypatch):
+    cohort = six_drugs(make_cohort)
+    whole = tables(cohort).regimen_differences
+    monkeypatch.setattr("ipd_tmle.regimens.borrowed.CONTRASTS_AT_ONCE", 7)
+    pd.testing.assert_frame_equal(tables(cohort).regimen_differences, whole)
+
+
+def test_regimens_are_numbered_in_the_order_of_their_drugs_however_many_there_are():
+    rng = np.random.default_rng(0)
+    taken = (rng.random((50, 100)) < 0.5)[rng.integers(50, size=400)]
+    taken[::2, :90] = False  # these differ only in the last drugs
+    np.testing.assert_array_equal(number_regimens(taken), np.unique(taken, axis=0, return_inverse=True)[1])

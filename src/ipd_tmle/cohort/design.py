@@ -1,6 +1,6 @@
 """Design matrices that the analyses share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -14,6 +14,7 @@ from ipd_tmle.cohort.model import Cohort, Variable
 FEWEST_STUDIES = 5
 # A study with fewer patients counts in proportion, so that a few mistyped names do not make five studies.
 PATIENTS_FOR_A_STUDY = 10
+CELLS_AT_ONCE = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,13 @@ class Design:
         for term, (first, second) in zip(terms[intercept + len(columns) :], self.products, strict=True):
             np.multiply(columns[first], columns[second], out=term)
         return terms.T
+
+    def in_pieces(self, *, intercept: bool = False) -> Iterator[tuple[slice, Matrix]]:
+        """`terms().T`, for a few patients at a time so that memory stays small."""
+        step = CELLS_AT_ONCE // (1 + len(self.groups))
+        for start in range(0, len(self.study), step):
+            rows = slice(start, start + step)
+            yield rows, self.terms(rows, intercept=intercept).T
 
     def combined(self, coefficients: Floats) -> Floats:
         """`terms() @ coefficients`, without forming the products."""

@@ -19,9 +19,8 @@ def arm_names(question: Question) -> tuple[str, ...]:
 
 def count_rows(cohort: Cohort, question: Question) -> list[Row]:
     """A row for each arm but the reference: of those compared or, if none can be, of all who fit the arm."""
-    outcomes = [one.values for one in cohort.outcomes.values() if not one.continuous]
-    binary = [name for name, one in cohort.outcomes.items() if not one.continuous]
-    so_far = outcomes[: binary.index(question.outcome) + 1] if question.outcome in binary else []
+    binary = {name: one.values for name, one in cohort.outcomes.items() if not one.continuous}
+    so_far = [*binary.values()][: [*binary].index(question.outcome) + 1] if question.outcome in binary else []
     cohort = cohort.with_outcome(question.outcome)
     if rules := question.comparison:
         received, rows = in_arms(cohort, rules), eligible(cohort, question.name, rules)

@@ -12,7 +12,7 @@ The model weights studies as a random-effects meta-analysis does, which is biase
 differ. So a last, targeting step regresses its residuals on the treatments with each patient's own weight.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -113,7 +113,7 @@ class SparseFit:
 
 
 def fit_sparse(
-    terms: Matrix,
+    terms: Iterable[Matrix],
     groups: Sequence[str],
     outcome: Floats,
     weight: Floats,
@@ -124,11 +124,18 @@ def fit_sparse(
 ) -> SparseFit:
     """`groups` names the group of each of the p terms. Weights are on the scale of one a patient.
 
+    `terms` come a few patients at a time, so that the whole matrix is held only once.
+
     `outcome` has a range of about 1. Its noise counts `tosses` of a coin, to stay above 0 with few events.
     """
     members = {name: np.flatnonzero(np.array(groups) == name) for name in sorted(set(groups))}
     treatments = members.pop(TREATMENT)
-    within = _WithinStudies.of(np.column_stack([terms, outcome]), treatments, weight, study)
+    data, filled = np.empty((len(outcome), len(groups) + 1)), 0
+    data[:, -1] = outcome
+    for piece in terms:
+        data[filled : filled + len(piece), :-1] = piece
+        filled += len(piece)
+    within = _WithinStudies.of(data, treatments, weight, study)
     products, varies = within.data.T @ within.data, within.sizes > 0
     on_axes, sizes = within.along_axes(within.data)[varies], within.sizes[varies]
     patients, studies = np.count_nonzero(weight), np.count_nonzero(np.bincount(study, weight))

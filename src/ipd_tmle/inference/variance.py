@@ -1,5 +1,6 @@
 """Variance and degrees of freedom for one imputed set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -23,6 +24,15 @@ class Estimates:
     unclustered: Floats  # (p,) the same, with independent patients
     shifts: Matrix  # (J, p) the move when a study is left out
     evidence: StudyEvidence | None = None  # with `random_effects`, what pooling needs to finish the variance
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """End to end, for estimates that have no covariances and no `evidence`."""
+        fields = (
+            (p.estimate, p.covariance.diagonal(), p.df, p.sandwich, p.unclustered, p.shifts) for p in parts
+        )
+        estimate, variance, df, sandwich, unclustered, shifts = map(np.hstack, zip(*fields, strict=True))
+        return cls(estimate, np.diag(variance), df, sandwich, unclustered, shifts)
 
     def take(self, positions: list[int]) -> Self:
         return type(self)(

@@ -6,7 +6,6 @@ products cost little where they are not needed. The intercepts are eliminated as
 studies cost little more than 20.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +24,6 @@ LONGEST_STEP = 5.0  # in any patient's log odds
 SMALLEST_GAIN = 0.05  # in log likelihood: a step that gains less is the last
 # The curvature is most of the cost. It is worked out again once some patient's log odds have moved this far.
 STALE = 0.5
-CELLS_AT_ONCE = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +55,7 @@ class MixedFit:
         """How far each patient's own outcome moved their linear predictor, by one Newton step without it."""
         study, mean = self.design.study, self.predict(self.design)
         spread = self.intercept_variances[study]
-        for rows, terms in _in_pieces(self.design):
+        for rows, terms in self.design.in_pieces(intercept=True):
             terms -= self.centres[study[rows]].T
             spread[rows] += np.einsum("ki,ki->i", self.covariance @ terms, terms)
         leverage = np.minimum(spread * self.family.variance(mean), 0.99)
@@ -128,19 +126,11 @@ def _variance(squares: Floats, degrees_of_freedom: Floats, unit: float) -> Float
     )
 
 
-def _in_pieces(design: Design) -> Iterator[tuple[slice, Matrix]]:
-    """The intercept and every term, a row each, for a few patients at a time so that memory stays small."""
-    step = CELLS_AT_ONCE // (1 + len(design.groups))
-    for start in range(0, len(design.study), step):
-        rows = slice(start, start + step)
-        yield rows, design.terms(rows, intercept=True).T
-
-
 def _curvature(design: Design, weight: Floats, studies: int) -> tuple[Matrix, Matrix]:
     """X'WX, and each study's weighted sum of each column of X."""
     size, root = 1 + len(design.groups), np.sqrt(weight)
     hessian, cross = np.zeros((size, size)), np.zeros((studies, size))
-    for rows, terms in _in_pieces(design):
+    for rows, terms in design.in_pieces(intercept=True):
         terms *= root[rows]
         hessian += terms @ terms.T
         study = design.study[rows]

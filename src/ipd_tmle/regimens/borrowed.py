@@ -14,10 +14,13 @@ from ipd_tmle.estimation.comparison import Comparison
 from ipd_tmle.estimation.fitted import FittedQuestion
 from ipd_tmle.estimation.regimens.selection import estimable
 from ipd_tmle.inference.linearised import REMNANT, Linearised
+from ipd_tmle.inference.sparse_regression import Contrasts, SparseFit
 from ipd_tmle.inference.t_interval import as_t_distribution
 from ipd_tmle.inference.variance import Estimates, satterthwaite
 from ipd_tmle.regimens.model import RegimenModel, fit_regimen_model
 from ipd_tmle.regimens.supported import one_drug_changes, well_supported
+
+CONTRASTS_AT_ONCE = 24  # each takes several numbers for every patient
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,18 @@ def _contrasts(
     model: RegimenModel, comparison: Comparison, regimens: Bools, over: Bools, matrix: Matrix
 ) -> Estimates:
     """`matrix` (q, M) times the regimens' means, with the error that shrinking and studies add."""
-    fit, study, width = model.fit, comparison.study, comparison.width
-    found = fit.contrasts(model.mean_terms(regimens, over))
-    loadings = found.loadings @ matrix.T
+    found = model.fit.contrasts(model.mean_terms(regimens, over))
+    case_mix = _case_mix(model, regimens, over, matrix, independent=comparison.variance == "unclustered")
+    batches = (slice(start, start + CONTRASTS_AT_ONCE) for start in range(0, len(matrix), CONTRASTS_AT_ONCE))
+    parts = [_with_errors(model.fit, found, comparison, matrix[rows], case_mix[rows]) for rows in batches]
+    return Estimates.joined(parts)
+
+
+def _with_errors(
+    fit: SparseFit, found: Contrasts, comparison: Comparison, matrix: Matrix, case_mix: Floats
+) -> Estimates:
+    study, width = comparison.study, comparison.width
+    loadings = (matrix @ found.loadings.T).T
     moves = loadings * fit.residuals[:, None]
 
     def by_study(values: Matrix) -> Matrix:
@@ -119,8 +131,7 @@ def _contrasts(
         case_mix=np.zeros_like(shares),  # added below, under every rule
     )
     estimates = comparison.estimates(linearised)
-    added = ((found.prior_loadings @ matrix.T) ** 2).sum(axis=0)
-    added += _case_mix(model, regimens, over, matrix, independent=comparison.variance == "unclustered")
+    added = ((found.prior_loadings @ matrix.T) ** 2).sum(axis=0) + case_mix
     sampled = estimates.covariance.diagonal()
     variance, df = sampled + added * width**2 + 1e-100, np.full(len(matrix), np.inf)
     if comparison.variance == "random_effects":

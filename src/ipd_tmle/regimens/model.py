@@ -15,7 +15,7 @@ from ipd_tmle.cohort.design import Design
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.estimation.calibrated.design import LARGEST_GROUP, flexible_design
 from ipd_tmle.estimation.fitted import FittedQuestion
-from ipd_tmle.estimation.regimens.selection import FEWEST_PATIENTS, commonest, estimable
+from ipd_tmle.estimation.regimens.selection import FEWEST_PATIENTS, commonest, estimable, number_regimens
 from ipd_tmle.inference.sparse_regression import REGIMEN, TREATMENT, SparseFit, fit_sparse
 
 
@@ -50,9 +50,8 @@ class RegimenModel:
         at_zero = self._terms(np.zeros((len(regimens), len(design.names))), regimens) @ coefficients
         of_design, departures = np.split(coefficients, [len(design.groups)])
         own = replace(design, columns=design.columns - others).combined(of_design)
-        own += _matches(self.cohort.taken, self.departing) @ departures + (by_drug * self.cohort.taken).sum(
-            axis=1
-        )
+        own += np.einsum("id,d->i", matches(self.cohort.taken, self.departing), departures)
+        own += (by_drug * self.cohort.taken).sum(axis=1)
         return at_zero + by_drug @ regimens.T - own[:, None]
 
     @cached_property
@@ -64,7 +63,7 @@ class RegimenModel:
     def _terms(self, columns: Matrix, regimens: Bools) -> Matrix:
         columns = columns.copy()
         columns[:, self._drug_columns] = regimens - self.cohort.taken.mean(axis=0)
-        return np.hstack([replace(self.design, columns=columns).terms(), _matches(regimens, self.departing)])
+        return np.hstack([replace(self.design, columns=columns).terms(), matches(regimens, self.departing)])
 
 
 def fit_regimen_model(fitted: FittedQuestion, response: Floats, patients: Bools) -> RegimenModel:
@@ -87,7 +86,7 @@ def fit_regimen_model(fitted: FittedQuestion, response: Floats, patients: Bools)
         np.vstack([listed, commonest(cohort.as_recorded, LARGEST_GROUP, FEWEST_PATIENTS)]), axis=0
     )
     fit = fit_sparse(
-        np.hstack([design.terms(), _matches(cohort.taken, departing)]),
+        (np.hstack([terms.T, matches(cohort.taken[rows], departing)]) for rows, terms in design.in_pieces()),
         (*design.groups, *[REGIMEN] * len(departing)),
         response,
         weight,
@@ -98,6 +97,7 @@ def fit_regimen_model(fitted: FittedQuestion, response: Floats, patients: Bools)
     return RegimenModel(cohort, design, departing, fit)
 
 
-def _matches(taken: Bools, regimens: Bools) -> Bools:
-    """Shapes: (n, K) and (D, K) give (n, D)."""
-    return (2.0 * taken - 1) @ (2.0 * regimens - 1).T == taken.shape[1]
+def matches(taken: Bools, regimens: Bools) -> Bools:
+    """Who took exactly each regimen. Shapes: (n, K) and (D, K) give (n, D)."""
+    number = number_regimens(np.vstack([taken, regimens]))
+    return np.asarray(number[: len(taken), None] == number[len(taken) :])

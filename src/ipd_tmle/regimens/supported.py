@@ -6,7 +6,7 @@ import numpy as np
 
 from ipd_tmle.arrays import connected, group_sums
 from ipd_tmle.cohort.design import has_few_studies
-from ipd_tmle.cohort.model import Cohort
+from ipd_tmle.cohort.model import Cohort, decided_once
 from ipd_tmle.config.options import Question
 from ipd_tmle.estimation.regimens.selection import (
     FEWEST_PATIENTS,
@@ -21,9 +21,9 @@ from ipd_tmle.regimens.notes import FEWEST_STUDIES_FOR_INTERVAL
 MOST_CONSIDERED, MOST_SUPPORTED = 100, 40
 
 
+@decided_once
 def well_supported(cohort: Cohort, question: Question) -> tuple[Regimen, ...]:
     """The commonest of those that enough studies gave beside another, and connect to the ranked regimens."""
-    cohort = cohort.as_recorded
     ranked = [one for one in estimable(cohort, question) if one.in_main_group]
     common = [regimen_of(cohort, drugs) for drugs in commonest(cohort, MOST_CONSIDERED, FEWEST_PATIENTS)]
     common = [one for one in common if one.estimable]

@@ -32,8 +32,8 @@ from ipd_tmle.stages.ownership import check_folder, make_private, read_records
 from ipd_tmle.stages.publishing import Publication, damaged, left_over, lock, provenance_file, set_aside
 from ipd_tmle.stages.terminal import show_progress
 
-# Otherwise glibc hands each temporary array back to the system, which takes a fifth of a short job's time.
-_KEEP_FREED_MEMORY = f"MALLOC_TOP_PAD_={64 * 2**20}"
+# Otherwise glibc hands each temporary array back to the system, which takes up to half of a job's time.
+_KEEP_FREED_MEMORY = f"MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_={2**30}"
 
 
 def plainly(function: Callable[..., Any]) -> Callable[..., Any]:

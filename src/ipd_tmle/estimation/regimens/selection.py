@@ -69,8 +69,12 @@ def drug_names(cohort: Cohort, drugs: Bools) -> tuple[str, ...]:
 
 def number_regimens(taken: Bools) -> Ints:
     """A number for each patient's regimen, from 0."""
-    packed = np.ascontiguousarray(np.packbits(taken, axis=1))
-    return np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_inverse=True)[1]
+    number = np.zeros(len(taken), dtype=np.int64)
+    for start in range(0, taken.shape[1], 40):  # as binary digits, few enough at a time not to overflow
+        for digit in taken.T[start : start + 40]:
+            number = 2 * number + digit
+        number = np.unique(number, return_inverse=True)[1]
+    return number
 
 
 def commonest(cohort: Cohort, top: int, fewest_patients: int = 1) -> Bools:

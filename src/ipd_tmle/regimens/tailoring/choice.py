@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from ipd_tmle.arrays import Bools, Ints, Matrix
 from ipd_tmle.estimation.population import FOR_AN_ARM
-from ipd_tmle.regimens.model import RegimenModel
+from ipd_tmle.regimens.model import RegimenModel, matches
 from ipd_tmle.regimens.tailoring.traits import Trait
 
 MOST_QUESTIONS = 2  # about any one patient
@@ -59,7 +59,7 @@ class Chooser:
         rows = group.patients & self.seen
         holds = np.array([trait.holds[rows] for trait in self.traits])
         sides = np.array([holds, ~holds]) * 1.0
-        took = np.array([(self.model.cohort.taken[rows] == one).all(axis=1) for one in self.regimens]).T
+        took = matches(self.model.cohort.taken[rows], self.regimens)
         achieved = (gains * self.is_open)[rows]
         yes, no = np.where(sides @ took >= FOR_AN_ARM.patients, sides @ achieved, -np.inf)
         if_yes, if_no = sides @ gains[rows]
