@@ -28,11 +28,11 @@ def example(**overrides: Any) -> Input:
     return example_tables()[0], read_config(CONFIGS / "config.yaml") | {"truth": None} | overrides
 
 
-def many_comparisons() -> Input:
-    """The example with ten times its three named comparisons: the same kinds, about other drugs."""
+def comparisons(of_each_kind: int) -> Input:
+    """The example's three kinds of named comparison. One drug is analysed, so that they are most of the work."""
     table, config = example()
-    drugs, comparisons = list(config["drugs"]), {}
-    for k, (first, second, third) in enumerate(zip(drugs[:10], drugs[1:], drugs[2:], strict=False)):
+    drugs, named = list(config["drugs"]), {}
+    for k, (first, second, third) in enumerate(zip(drugs[:of_each_kind], drugs[1:], drugs[2:], strict=False)):
         group, enough = [first, second, third], 4 + k % 3
         arms = {
             "against": {
@@ -46,8 +46,8 @@ def many_comparisons() -> Input:
                 "fewer": {"effective_drugs": {"max": enough - 1}},
             },
         }
-        comparisons |= {f"{kind}_{k}": {"arms": one} for kind, one in arms.items()}
-    return table, config | {"comparisons": comparisons}
+        named |= {f"{kind}_{k}": {"arms": one} for kind, one in arms.items()}
+    return table, config | {"comparisons": named, "analyse": drugs[:1], "pairs": []}
 
 
 def simulated(**changes: Any) -> Input:
@@ -91,7 +91,8 @@ INPUTS: dict[str, Callable[[], Input]] = {
     "simulated": simulated,
     "tenfold": partial(simulated, size=10),
     "many_studies": partial(simulated, studies=310),
-    "many_comparisons": many_comparisons,
+    "three_comparisons": partial(comparisons, 1),
+    "many_comparisons": partial(comparisons, 10),
     "forty_drugs": partial(simulated, drugs=40),
     "widest": widest,
     "continuous": partial(simulated, continuous=True),

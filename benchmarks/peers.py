@@ -4,11 +4,13 @@ Our drugs share one outcome model, so the cost of each is given for an analysis 
 It needs `Rscript` with lme4 on the PATH, and `pip install '.[peers]'`.
 """
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from statistics import median
 
+from measure import ONE_THREAD
 from threadpoolctl import threadpool_limits
 
 from ipd_tmle.analysis import analyse_cohort
@@ -37,13 +39,15 @@ def seconds_a_drug(cohort: Cohort, config: dict[str, object]) -> dict[str, float
 
 
 def main() -> None:
+    os.environ |= ONE_THREAD  # for R
     draw = import_study("validation.scenarios").draw
     with threadpool_limits(1):
         _, *runs = (seconds_a_drug(*draw("planted-31", 1, k)) for k in range(1 + COHORTS))  # one warms up
-    print(f"Medians of {COHORTS} cohorts of 9,290 patients and 15 drugs\n{'':26}CPU s   ours over it")
+    print(f"Medians of {COHORTS} cohorts of 9,290 patients and 15 drugs")
     for name in runs[0]:
-        ratio = median(run["ipd-tmle"] / run[name] for run in runs)
-        print(f"{name:26}{median(run[name] for run in runs):5.3f}{ratio:10.2f}")
+        ratios = (median(run[name] / run[peer] for run in runs) for peer in ("lme4", "DoubleML"))
+        seconds = median(run[name] for run in runs)
+        print("{:26}{:.3f} CPU s, {:.2f} of lme4's and {:.2f} of DoubleML's".format(name, seconds, *ratios))
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ from inputs import INPUTS, Unavailable
 from measure import Usage
 from targets import TARGETS, verdicts
 
-from ipd_tmle.learners.glm import fit_glm
-
+# It happens once after installing, and so is not timed.
+COMPILE_LASSO = "from ipd_tmle.learners.glm import fit_glm, np; fit_glm(np.eye(2), np.ones(2), lasso=1.0)"
 GROUPS = {
     "targets": [case for target in TARGETS for case in (target.over, target.case) if case],
     "commands": [f"example:{action}" for action in ("init", "check", "analyse", "regimens", "report")],
@@ -87,7 +87,8 @@ def run(arguments: argparse.Namespace, scratch: Path) -> bool:
 
 def main() -> int:
     arguments = parse_arguments()
-    fit_glm(np.eye(2), np.ones(2), lasso=1.0)  # compiles the lasso, which happens once after installing
+    for program in filter(None, (sys.executable, arguments.first_release)):
+        subprocess.run([Path(program).with_name("python"), "-c", COMPILE_LASSO], check=True)
     with tempfile.TemporaryDirectory() as scratch:
         return 0 if run(arguments, (arguments.keep or Path(scratch)).resolve()) else 1
 

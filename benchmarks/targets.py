@@ -18,12 +18,13 @@ class Target:
 LARGE = ("tenfold", "many_studies", "many_comparisons", "forty_drugs")
 TARGETS = (
     Target("published:r", "cpu_seconds", over="example:modification", at_least=1500),
+    Target("published:r", "cpu_seconds", over="published:modification", at_least=200),
     Target("example:modification", "cpu_seconds", over="example:first_modification", at_most=0.25),
     Target("published:modification", "cpu_seconds", over="published:first_modification", at_most=1),
     Target("example:all", "wall_seconds", over="example:first_all", at_most=0.5),
     Target("tenfold:all", "cpu_seconds", over="simulated:all", at_most=11),
     Target("many_studies:all", "cpu_seconds", over="simulated:all", at_most=11),
-    Target("many_comparisons:all", "cpu_seconds", over="example:all", at_most=11),
+    Target("many_comparisons:all", "cpu_seconds", over="three_comparisons:all", at_most=11),
     Target("forty_drugs:all", "cpu_seconds", over="simulated:all", at_most=3 * 40 / 15),
     *(Target(f"{name}:all", "peak_mb", at_most=1000) for name in LARGE),
     Target("by_hospital:all", "cpu_seconds", over="by_country:all", at_most=2),

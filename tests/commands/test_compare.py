@@ -8,9 +8,10 @@ import ipd_tmle
 from ipd_tmle.commands.compare import main
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.describe.sizes import with_sizes
-from ipd_tmle.disclosure.files import shared_provenance, table_files
+from ipd_tmle.disclosure.files import table_files
 from ipd_tmle.errors import InputError
 from ipd_tmle.intake.build import from_table
+from ipd_tmle.stages.shared import shared_provenance
 
 HEADER = "drug,term,estimate,std_error,ci_low,ci_high,significant\n"
 

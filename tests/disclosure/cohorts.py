@@ -9,9 +9,10 @@ import pandas as pd
 import ipd_tmle
 from ipd_tmle.config.load import parse_settings
 from ipd_tmle.describe.sizes import with_sizes
-from ipd_tmle.disclosure.files import shared_provenance, table_files
+from ipd_tmle.disclosure.files import table_files
 from ipd_tmle.intake.build import from_table
 from ipd_tmle.report.files import report_files
+from ipd_tmle.stages.shared import shared_provenance
 
 SECRETS = ("rare level", "tiny study", "rare regimen", "failures on D", "no outcome", "blank ages")
 CONFIG = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
+from functools import cached_property, partial, wraps
 from itertools import pairwise
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast
 
@@ -91,7 +91,7 @@ class Variable:
         """Patients observed, not imputed, at one level."""
         return (self.values == position) & ~self.missing
 
-    def varies_within(self, study: Ints, among: Bools | bool = True) -> Bools:
+    def varies_within(self, study: Ints, among: Bools) -> Bools:
         """Whether the recorded values differ within each study, `among` some patients. Shape: (J,)."""
         rows = np.flatnonzero(self.recorded & among)
         values, of = self.values[rows], study[rows]
@@ -290,16 +290,7 @@ class Cohort:
         for k, drug in enumerate(self.drugs):
             if drug in draws:
                 taken[self.undecided[:, k], k] = draws[drug]
-        known = {variable.name: variable for variable in self.variables}
-
-        def fill(variable: Variable) -> Variable:
-            if variable.name in draws:
-                variable = variable.filled(draws[variable.name])
-            if not variable.only_if:
-                return variable
-            holds = [fill(known[other]).may_be(allowed) for other, allowed in variable.only_if.items()]
-            return variable.applying_to(np.all(holds, axis=0) | variable.recorded)
-
+        fill = partial(_filled, known={one.name: one for one in self.variables}, draws=draws)
         completed = replace(
             self,
             taken=taken,
@@ -333,6 +324,17 @@ class Cohort:
             timing=self.timing.rows(keep) if self.timing else None,
             too_early=None if self.too_early is None else self.too_early[keep],
         )
+
+
+def _filled(variable: Variable, known: Mapping[str, Variable], draws: Mapping[str, Floats]) -> Variable:
+    if variable.name in draws:
+        variable = variable.filled(draws[variable.name])
+    if not variable.only_if:
+        return variable
+    holds = [
+        _filled(known[other], known, draws).may_be(allowed) for other, allowed in variable.only_if.items()
+    ]
+    return variable.applying_to(np.all(holds, axis=0) | variable.recorded)
 
 
 def decided_once(decide: Callable[Concatenate[Cohort, P], T]) -> Callable[Concatenate[Cohort, P], T]:

@@ -1,8 +1,9 @@
 """What differences between studies add to the variance, with a family of estimates borrowing from each other.
 
 An estimate is a weighted mean of the studies' own, with shares s. If their true values have standard
-deviation tau, its variance is W + tau^2 sum(s^2), where W is the variance that patients give. W is known well
-and tau poorly, so the taus of a family get one prior, as limma gives the variances of genes (Smyth 2004).
+deviation tau, its variance is W + tau^2 sum(s^2), where W is the variance that patients and case mix give.
+W is known well and tau poorly, so the taus of a family get one prior, as limma gives the variances of genes
+(Smyth 2004).
 
 The families are the drugs' modifiers, average effects, intercepts and subgroups, and the pairs. In the
 comparisons' tables, each outcome and scale has one of drugs and one of named comparisons.

@@ -135,6 +135,7 @@ def fit_sparse(
     for piece in terms:
         data[filled : filled + len(piece), :-1] = piece
         filled += len(piece)
+    assert filled == len(outcome)
     within = _WithinStudies.of(data, treatments, weight, study)
     products, varies = within.data.T @ within.data, within.sizes > 0
     on_axes, sizes = within.along_axes(within.data)[varies], within.sizes[varies]

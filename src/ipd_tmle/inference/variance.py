@@ -100,13 +100,14 @@ def satterthwaite(parts: Matrix) -> Floats:
 def _within_studies(
     linearised: Linearised, expected: Matrix, scale: float, modelled: Bools
 ) -> tuple[Floats, StudyEvidence]:
-    """The variance that patients give, and each study's own estimate with its part of that variance.
+    """The variance that patients and case mix give, and each study's own estimate with its variance.
 
-    The variance is the larger of the model's and that of the residuals. In a small group either can be far
-    too small: the first after a few unlikely failures, the second after none.
+    The patients' part is the larger of the model's and that of the residuals. In a small group either can be
+    far too small: the first after a few unlikely failures, the second after none.
 
     A drug with strong modifiers varies with the studies' case mix more than the drugs from which it borrows
-    tau. So the variation that the outcome model predicts is added, although tau may hold some of it too.
+    tau. So the variation that the outcome model predicts is added. Tau and the residuals hold some of it too,
+    which errs toward a wider interval.
     """
     shares = linearised.shares
     observed = np.einsum("ik,ik->k", linearised.moves, linearised.moves)

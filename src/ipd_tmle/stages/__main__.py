@@ -27,8 +27,7 @@ def carry_out(step: str, inputs: dict[str, Any], params: dict[str, Any], output:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # a job is short, and its memory is in arrays, which need no collector
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # spares a last search of every imported library for garbage
     try:
         carry_out(**decode(json.load(sys.stdin), {}))
     except InputError as error:

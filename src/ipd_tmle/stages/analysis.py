@@ -77,8 +77,11 @@ class Analysis:
         return {label(group): group for group in map(self.settings.sharing_outcome, asked)}
 
     def blocks(self, question: Question, part: Part | None = None) -> list[range]:
-        """The sets of each job that fits or estimates for one question."""
-        return batches(range(sets_used(question, len(self.sets), part)), self.settings.imputations_per_job)
+        """The sets of each job that fits or estimates for one question. Regimens' fits take much memory."""
+        sets = range(sets_used(question, len(self.sets), part))
+        if question.kind == "regimens":
+            return [sets[batch.start : batch.stop] for batch in self.imputation_batches(sets)]
+        return batches(sets, self.settings.imputations_per_job)
 
     def imputation_batches(self, sets: range) -> list[range]:
         """The batches in which these sets are drawn. None straddles two blocks."""
