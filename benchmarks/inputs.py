@@ -29,7 +29,7 @@ def example(**overrides: Any) -> Input:
 
 
 def comparisons(of_each_kind: int) -> Input:
-    """The example's three kinds of named comparison. One drug is analysed, so that they are most of the work."""
+    """The example's three kinds of comparison. With one drug analysed, they are most of the work."""
     table, config = example()
     drugs, named = list(config["drugs"]), {}
     for k, (first, second, third) in enumerate(zip(drugs[:of_each_kind], drugs[1:], drugs[2:], strict=False)):
