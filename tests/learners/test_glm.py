@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ipd_tmle.arrays import expit
-from ipd_tmle.learners.glm import LINEAR, LOGISTIC, fit_glm
+from ipd_tmle.learners.glm import LINEAR, LOGISTIC, fit_glm, invert
 
 
 def problem(seed, rows=300, columns=6):
@@ -49,3 +49,12 @@ def test_aliased_columns_share_their_coefficient():
     design, outcome, *_ = problem(3)
     once, twice = fit_glm(design, outcome), fit_glm(np.column_stack([design, design[:, 1]]), outcome)
     np.testing.assert_allclose(twice.coefficients[[1, -1]], once.coefficients[1] / 2, atol=1e-4)
+
+
+@pytest.mark.parametrize("size", [1, 65, 301])
+def test_the_inverse_by_halves_is_numpys_even_where_columns_are_aliased(size):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(2000, size))
+    x[:, -1] = x[:, 0]
+    matrix = x.T @ x + 0.04 * np.eye(size)
+    np.testing.assert_allclose(invert(matrix), np.linalg.inv(matrix), rtol=1e-6, atol=1e-10)

@@ -91,3 +91,10 @@ def test_a_file_that_is_cut_short_or_altered_anywhere_is_never_misread(tmp_path)
 def test_a_file_can_name_only_the_packages_own_records(name):
     with pytest.raises(TypeError, match="not one of this package's records"):
         decode(["record", *name, ["dict"]], {})
+
+
+def test_only_the_wanted_keys_of_a_mapping_are_loaded(tmp_path):
+    fits = {name: {"large": np.full(5000, k), "small": np.arange(k)} for k, name in enumerate("abc")}
+    store(tmp_path / "fits.zip", fits)
+    found = load(tmp_path / "fits.zip", wanted=lambda name: name == "b")
+    assert fingerprint(found) == fingerprint({"b": fits["b"]})

@@ -4,6 +4,7 @@
 # `result("impute", w, sets=...)` is the output of the rule `impute`, for the wildcards `w` with any changes. Its
 # name ends in a key: a hash of the step's code, the params and the inputs' keys. So a job runs exactly when one
 # of those changes. A job of a few seconds is local, since it would spend longer in a cluster's queue.
+# What the report waits for has a higher priority, so that other files are written while it is being built.
 #
 # A job's output goes to its log and to the screen. `--show-failed-logs` would copy it, with any cell that a
 # message quotes, into .snakemake/log, which is outside private/.

@@ -11,6 +11,7 @@ rule propensity:
         cached("{cohort}/propensity/{analysis}.{question}.{sets}"),
     log:
         logged("{cohort}/propensity/{analysis}.{question}.{sets}"),
+    priority: 1
     resources:
         **needs(mb=300, seconds=60),
     params:
@@ -32,7 +33,7 @@ rule outcome:
         cached("{cohort}/outcome/{analysis}.{group}.{sets}"),
     log:
         logged("{cohort}/outcome/{analysis}.{group}.{sets}"),
-    priority: 1
+    priority: 2
     resources:
         **needs(mb=300, seconds=40),
     params:
@@ -57,6 +58,7 @@ rule estimate:
         cached("{cohort}/estimate/{analysis}.{part}.{question}.{sets}"),
     log:
         logged("{cohort}/estimate/{analysis}.{part}.{question}.{sets}"),
+    priority: 1
     resources:
         **needs(mb=250, seconds=5),
     params:
@@ -82,6 +84,7 @@ rule pool:
         cached("{cohort}/pool/{analysis}.{part}"),
     log:
         logged("{cohort}/pool/{analysis}.{part}"),
+    priority: 1
     localrule: True
     params:
         part=lambda w: w.part,
@@ -100,6 +103,7 @@ rule adjust:
         cached("{cohort}/adjust/{analysis}.{part}"),
     log:
         logged("{cohort}/adjust/{analysis}.{part}"),
+    priority: 1
     localrule: True
     params:
         false_discovery_rate=settings.false_discovery_rate,

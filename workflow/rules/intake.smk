@@ -88,6 +88,7 @@ rule impute:
         cached("{cohort}/impute/{analysis}.{sets}"),
     log:
         logged("{cohort}/impute/{analysis}.{sets}"),
+    priority: 1
     resources:
         **needs(mb=300, seconds=120),
     params:

@@ -8,7 +8,7 @@ rule due:
         f"{layout.published}/{{part}}.due",
     log:
         f"{layout.logs}/due_{{part}}.log",
-    priority: 2
+    priority: 3
     localrule: True
     message:
         "Due for renewal: {wildcards.part}"

@@ -21,6 +21,7 @@ import numpy as np
 from ipd_tmle.arrays import Floats, Ints, Matrix
 from ipd_tmle.inference.random_effects import SPREADS
 from ipd_tmle.inference.shrinkage import log_likelihoods, shrink
+from ipd_tmle.learners.glm import invert
 
 TREATMENT = "drug"  # the group whose coefficients are free, and vary between studies
 REGIMEN = "regimen"  # the group of regimens' own terms, of which any one may be unlike the rest
@@ -151,7 +152,7 @@ def fit_sparse(
         absorbed = sizes * tau**2 / (noise + sizes * tau**2)
         weighted = on_axes * np.sqrt(absorbed)[:, None]
         left = products - weighted.T @ weighted
-        covariance = np.linalg.inv(left[:-1, :-1] / noise + np.diag(precisions))
+        covariance = invert(left[:-1, :-1] / noise + np.diag(precisions))
         mean, variance = covariance @ (left[:-1, -1] / noise + scores), covariance.diagonal()
         to_residual = np.r_[-mean, 1]
         spread_posterior = _spread_posterior(on_axes, sizes, to_residual, covariance, noise, tau, unit)

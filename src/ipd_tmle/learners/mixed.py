@@ -13,7 +13,7 @@ import numpy as np
 
 from ipd_tmle.arrays import Floats, Matrix, group_sums, logit
 from ipd_tmle.cohort.design import Design
-from ipd_tmle.learners.glm import Family
+from ipd_tmle.learners.glm import Family, invert
 from ipd_tmle.learners.interface import Task
 
 # A prior variance starts here and stays within these limits, in squared log odds or in outcome variances.
@@ -97,7 +97,7 @@ def fit_mixed(design: Design, outcome: Floats, family: Family, *, shrink_interce
             penalty = dispersion / np.r_[FREE_VARIANCE * unit, variances[group]]
             shrink = 1 / (information + dispersion / between)
             centres = cross * shrink[:, None]
-            covariance = np.linalg.inv(hessian + np.diag(penalty) - cross.T @ centres)
+            covariance = invert(hessian + np.diag(penalty) - cross.T @ centres)
             new_coefficients = covariance @ (right - right_by_study @ centres)
             new_intercepts = shrink * right_by_study - centres @ new_coefficients
             # Each variance is a sum of squared effects over the degrees of freedom that they use.

@@ -4,18 +4,25 @@ import atexit
 import gc
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ipd_tmle.config.options import Question
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages import steps
 from ipd_tmle.stages.codec import decode, load, store
 
 
 def carry_out(step: str, inputs: dict[str, Any], params: dict[str, Any], output: Any) -> None:
-    """A step gets each result that it asks for loaded, and a list of results one at a time."""
+    """A step gets each result that it asks for loaded, and a list of results one at a time.
+
+    A result may hold the fits of many questions. A job that names its own `questions` gets only theirs.
+    """
+    asked = params.get("questions")
+    read = partial(load, wanted=asked and (lambda key: not isinstance(key, Question) or key in asked))
     arguments = params | {
-        name: map(load, files) if isinstance(files, list) else load(files) for name, files in inputs.items()
+        name: map(read, files) if isinstance(files, list) else read(files) for name, files in inputs.items()
     }
     function = getattr(steps, step)
     if output is None:

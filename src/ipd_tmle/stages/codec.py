@@ -1,10 +1,11 @@
 """Results as files: a zip of JSON and of the arrays that it names. Reading one runs no pickle."""
 
+import errno
 import hashlib
-import io
 import json
 import zipfile
-from collections.abc import Mapping
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path, PurePath
@@ -16,6 +17,7 @@ from ipd_tmle.errors import InputError
 from ipd_tmle.stages.files import whole
 
 Arrays = dict[str, Any]  # their bytes, by a hash of their content, so that equal arrays are stored once
+LONGEST_INLINE = 16_384  # fewer bytes go in the JSON itself, since each file of a zip has a cost
 
 
 def fingerprint(value: object) -> str:
@@ -25,24 +27,37 @@ def fingerprint(value: object) -> str:
 
 def store(path: Path, value: object) -> None:
     arrays: Arrays = {}
-    text = json.dumps([encode(value, arrays), {name: len(content) for name, content in arrays.items()}])
+    text = json.dumps(encode(value, arrays))
     with whole(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr(zipfile.ZipInfo("value.json"), text)  # undated, so the same bytes each time
-        with archive.open(zipfile.ZipInfo("arrays"), "w", force_zip64=True) as member:
-            member.writelines(arrays.values())
+        for name, content in {"value.json": text, **arrays}.items():
+            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so the same bytes each time
 
 
-def load(path: Path) -> Any:
-    """The zip's checksums show any damage. Snakemake makes the file again once it has gone."""
-    file = io.BytesIO(path.read_bytes())
+def load(path: Path, wanted: Callable[[Any], bool] | None = None) -> Any:
+    """Of a mapping, only the keys that are `wanted` are read.
+
+    The zip's checksums show any damage to what is read. Snakemake makes the file again once it has gone.
+    """
     try:
-        with zipfile.ZipFile(file) as archive, archive.open("arrays") as member:
-            encoded, sizes = json.loads(archive.read("value.json"))
-            arrays = {name: member.read(size) for name, size in sizes.items()}
-    except (zipfile.BadZipFile, ValueError, KeyError, EOFError, RuntimeError):
+        with zipfile.ZipFile(path) as archive:
+            encoded = json.loads(archive.read("value.json"))
+            if wanted and isinstance(encoded, list) and encoded[0] == "dict":
+                encoded[1:] = [pair for pair in encoded[1:] if wanted(decode(pair[1], {}))]
+            arrays = {name: archive.read(name) for name in set(_arrays_in(encoded))}
+    except (zipfile.BadZipFile, ValueError, KeyError, EOFError, RuntimeError, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):  # as from a damaged offset
+            raise
         path.unlink()
         raise InputError(f"{path} was damaged, and has been deleted. Run the same command again.") from None
     return decode(encoded, arrays)
+
+
+def _arrays_in(encoded: Any) -> Iterator[str]:
+    waiting = [encoded] if isinstance(encoded, list) else []
+    for one in waiting:
+        if one[0] == "bytes":
+            yield one[1]
+        waiting += [part for part in one if type(part) is list]
 
 
 def encode(value: Any, arrays: Arrays) -> Any:
@@ -52,6 +67,8 @@ def encode(value: Any, arrays: Arrays) -> Any:
     if value is None or kind in (str, int, float, bool):
         return value
     if isinstance(value, bytes):
+        if len(value) <= LONGEST_INLINE:
+            return ["base64", b64encode(value).decode()]
         name = hashlib.sha256(value).hexdigest()[:32]
         arrays[name] = value
         return ["bytes", name]
@@ -93,8 +110,10 @@ def _column(column: Any) -> tuple[object, object]:
 def decode(encoded: Any, arrays: Arrays) -> Any:
     if not isinstance(encoded, list):
         return encoded
-    kind, *parts = encoded[0], *(decode(part, arrays) for part in encoded[1:])
+    kind, *parts = [decode(part, arrays) if type(part) is list else part for part in encoded]
     match kind:
+        case "base64":
+            return b64decode(parts[0])
         case "bytes":
             return arrays[parts[0]]
         case "array":

@@ -32,8 +32,10 @@ from ipd_tmle.stages.ownership import check_folder, make_private, read_records
 from ipd_tmle.stages.publishing import Publication, damaged, left_over, lock, provenance_file, set_aside
 from ipd_tmle.stages.terminal import show_progress
 
-# Otherwise glibc hands each temporary array back to the system, which takes up to half of a job's time.
-_KEEP_FREED_MEMORY = f"MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_={2**30}"
+# Otherwise glibc hands each temporary array back to the system, and asks for memory a small page at a time.
+# That takes up to half of a job's time.
+_MALLOC = {"mmap_max": 0, "trim_threshold": 2**30, "top_pad": 2**23, "hugetlb": 1}
+_KEEP_FREED_MEMORY = "GLIBC_TUNABLES=" + ":".join(f"glibc.malloc.{k}={v}" for k, v in _MALLOC.items())
 
 
 def plainly(function: Callable[..., Any]) -> Callable[..., Any]:
