@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from ipd_tmle.arrays import Bools
 from ipd_tmle.cohort.model import Cohort
 from ipd_tmle.config.options import EstimateOptions, Question, Target
@@ -67,6 +69,16 @@ class FittedQuestion:
     def for_population(self, target: Target) -> "FittedQuestion":
         return self.with_options(population=target)
 
+    def without_idle_patients(self) -> "FittedQuestion":
+        """Those who are not compared count for nothing in the overlap population, and only cost time."""
+        if self.options.population != "overlap" or self.compared.all():
+            return self
+        population = self.population.only_compared
+        propensity, outcome = (
+            _of_patients(fit, self.compared, population.rows) for fit in (self.propensity, self.outcome)
+        )
+        return replace(self, population=population, propensity=propensity, outcome=outcome)
+
     @property
     def scope(self) -> Scope:
         """Not for regimens, each of which has a population of its own."""
@@ -82,3 +94,9 @@ class FittedQuestion:
         if confined_to := self.population.confined_to:
             who += f"{ONLY}{' who are also '.join(confined_to)}."
         return Scope(self.members.studies, who, self.population.notes)
+
+
+def _of_patients(fit: Any, keep: Bools, rows: Bools) -> Any:
+    """Every array of a fit but its `rows` has a row for each member."""
+    arrays = {name: one for name, one in vars(fit).items() if isinstance(one, np.ndarray) and name != "rows"}
+    return replace(fit, rows=rows, **{name: one[keep] for name, one in arrays.items()})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -63,6 +64,10 @@ class Population:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(treatment.name for treatment in self.treatments)
+
+    @cached_property
+    def only_compared(self) -> "Population":
+        return replace(self, rows=self.rows & self.compared)
 
     def of(self, cohort: Cohort) -> Cohort:
         return cohort.rows(self.rows)

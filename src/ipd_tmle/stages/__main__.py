@@ -1,7 +1,5 @@
 """Carry out one job, whose step, inputs, settings and output arrive as JSON on standard input."""
 
-import atexit
-import gc
 import json
 import sys
 from functools import partial
@@ -12,6 +10,7 @@ from ipd_tmle.config.options import Question
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages import steps
 from ipd_tmle.stages.codec import decode, load, store
+from ipd_tmle.stages.memory import collect_garbage_less_often
 
 
 def carry_out(step: str, inputs: dict[str, Any], params: dict[str, Any], output: Any) -> None:
@@ -34,7 +33,7 @@ def carry_out(step: str, inputs: dict[str, Any], params: dict[str, Any], output:
 
 
 if __name__ == "__main__":
-    atexit.register(gc.freeze)  # spares a last search of every imported library for garbage
+    collect_garbage_less_often()
     try:
         carry_out(**decode(json.load(sys.stdin), {}))
     except InputError as error:

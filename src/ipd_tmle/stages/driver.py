@@ -28,14 +28,10 @@ from ipd_tmle.stages.files import WORKFLOW
 from ipd_tmle.stages.inputs import Inputs
 from ipd_tmle.stages.jobs import CHANGED, Job, Jobs
 from ipd_tmle.stages.layout import PROVENANCE, Layout
+from ipd_tmle.stages.memory import KEEP_FREED_MEMORY, collect_garbage_less_often
 from ipd_tmle.stages.ownership import check_folder, make_private, read_records
 from ipd_tmle.stages.publishing import Publication, damaged, left_over, lock, provenance_file, set_aside
 from ipd_tmle.stages.terminal import show_progress
-
-# Otherwise glibc hands each temporary array back to the system, and asks for memory a small page at a time.
-# That takes up to half of a job's time.
-_MALLOC = {"mmap_max": 0, "trim_threshold": 2**30, "top_pad": 2**23, "hugetlb": 1}
-_KEEP_FREED_MEMORY = "GLIBC_TUNABLES=" + ":".join(f"glibc.malloc.{k}={v}" for k, v in _MALLOC.items())
 
 
 def plainly(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -56,6 +52,7 @@ class Driver:
     @plainly
     def __init__(self, workflow: Any, rules: Any) -> None:
         """A user's config replaces the example's. A module has only the config that it is given."""
+        collect_garbage_less_often()
         files, given = workflow.overwrite_configfiles, workflow.config_settings.config
         if not workflow.modifier.is_main_snakefile():
             files, given = [], workflow.config
@@ -86,15 +83,17 @@ class Driver:
         """The command of a rule's job. Snakemake does not track a param that takes `output`."""
         self.jobs.steps[rule] = step or rule
 
+        commands: dict[str, str] = {}  # by output, since Snakemake asks for each several times
+
         def command(wildcards: Any, output: Any) -> str:
             job = plainly(self.jobs.job)(rule, wildcards)
             if job.path and job.path != Path(output[0]):
                 sys.exit(CHANGED)
-            part = rule.removeprefix("publish_")
-            target = self._publication(part, job) if part != rule else job.path
-            call = {"step": job.step, "inputs": job.inputs, "params": job.params, "output": target}
-            python = shlex.join([sys.executable, "-P", "-m", "ipd_tmle.stages"])
-            return f"printf %s {shlex.quote(json.dumps(encode(call, {})))} | {_KEEP_FREED_MEMORY} {python}"
+            if (part := rule.removeprefix("publish_")) != rule:
+                return _command(job, self._publication(part, job))
+            if output[0] not in commands:
+                commands[output[0]] = _command(job, job.path)
+            return commands[output[0]]
 
         return command
 
@@ -193,6 +192,12 @@ class Driver:
             raise InputError(
                 f"results: {self.layout.root}: {error.strerror}. Choose another folder."
             ) from None
+
+
+def _command(job: Job, output: Publication | Path | None) -> str:
+    call = {"step": job.step, "inputs": job.inputs, "params": job.params, "output": output}
+    python = shlex.join([sys.executable, "-P", "-m", "ipd_tmle.stages"])
+    return f"printf %s {shlex.quote(json.dumps(encode(call, {})))} | {KEEP_FREED_MEMORY} {python}"
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -31,6 +31,7 @@ def modules_hash(modules: set[str], code: str = "") -> str:
     return fingerprint([code, ours, [(name, _version(name)) for name in libraries]])
 
 
+@cache
 def step_source(step: str) -> tuple[str, set[str]]:
     """The code and the imports of one function in `steps.py`, with the helpers that it calls."""
     body = _tree(STEPS).body
@@ -60,7 +61,6 @@ def _file(module: str) -> Path | None:
     return path if path and path.is_file() else None
 
 
-@cache
 def _tree(module: str) -> ast.Module:
     return ast.parse(path.read_bytes() if (path := _file(module)) else "")
 

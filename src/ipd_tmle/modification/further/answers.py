@@ -24,6 +24,7 @@ class FurtherAnswers:
 
 
 def further_answers(fitted: FittedQuestion) -> FurtherAnswers:
+    fitted = fitted.without_idle_patients()
     local = _study_by_study(fitted)
     by_study = study_effects(fitted.members, local, 0, fitted.in_arms)
     return FurtherAnswers(
