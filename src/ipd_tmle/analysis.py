@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal, get_args
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -84,6 +85,9 @@ def answer_requests(
 def _one_set(
     cohort: Cohort, settings: Settings, requests: Sequence[Request], number: int
 ) -> tuple[Imputation, list[tuple[int, Question, Answer]]]:
+    np.empty(
+        30_000_000, np.uint8
+    )  # once it has freed this much, glibc keeps smaller arrays' memory for reuse
     with threadpool_limits(1):  # the matrices are too small to gain from threads
         imputation = impute(cohort, settings.imputation_options(), number)
         return imputation, list(_answers(cohort.completed(imputation.draws), number, settings, requests))

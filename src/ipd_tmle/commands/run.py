@@ -11,9 +11,11 @@ import yaml
 from ipd_tmle.config.load import read_config
 from ipd_tmle.errors import InputError
 from ipd_tmle.stages.files import SNAKEFILE, WORKFLOW, write_whole
+from ipd_tmle.stages.memory import collect_garbage_less_often
 
 
 def main(arguments: list[str]) -> int:
+    collect_garbage_less_often()
     from snakemake.cli import main as snakemake
 
     parser = argparse.ArgumentParser(prog="ipd-tmle run", add_help=False, allow_abbrev=False)

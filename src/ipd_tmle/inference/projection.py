@@ -35,24 +35,30 @@ def project(
     estimate = inverse @ (weighted @ values + (0 if is_tilted else columns @ correction))
     # How far each patient's value moves each estimate, and what their departure from the fit adds to it.
     leverage = inverse.diagonal()[:, None] * columns if separately else inverse.dot(columns)
-    departure = counted * (values - (estimate[:, None] if separately else estimate.dot(columns)))
-    moves, influence = leverage * departure, leverage * (departure + correction)
+    departure = values - (estimate[:, None] if separately else estimate.dot(columns))
+    departure *= counted
+    moves = leverage * departure
+    departure += correction
+    influence = leverage * departure
     case_mix = group_sums(moves.T, study, studies)
     pull = -(case_mix if is_tilted else group_sums(influence.T, study, studies)) @ square.total
 
-    noise, shares = np.zeros_like(moves), []
+    # The arms have no patient in common, so their own patients' parts are gathered in one matrix.
+    to_outcomes, (residual, deviation), shares = np.zeros_like(moves), np.zeros((2, len(study))), []
     for sign, one in arms:
         inside = one.arm.inside
-        own_leverage, weight = leverage.take(inside, axis=1), one.arm.weight[inside]
-        to_outcome = own_leverage * weight
+        own_leverage = leverage.take(inside, axis=1)
+        to_outcome = own_leverage * one.arm.weight[inside]
         information = group_sums((to_outcome * own_leverage).T, study[inside], studies)
         shares.append(information / information.sum(axis=0))
         if one.modifiers is not None:
             to_outcome, retilted = _through_the_tilt(one, one.modifiers, weighted, inverse)
             pull -= sign * retilted
-        for part, change in ((moves, one.residual), (noise, one.deviation)):
-            for row, own in zip(part, to_outcome * (sign * change[inside]), strict=True):
-                row[inside] += own  # several times faster than indexing the whole matrix
+        for row, own in zip(to_outcomes, to_outcome, strict=True):
+            row[inside] = own  # several times faster than indexing the whole matrix
+        residual[inside], deviation[inside] = sign * one.residual[inside], sign * one.deviation[inside]
+    moves += to_outcomes * residual
+    to_outcomes *= deviation
     fewest_studies = min(np.count_nonzero(np.bincount(study[one.arm.inside])) for _, one in arms)
     return Linearised(
         study=study,
@@ -61,7 +67,7 @@ def project(
         estimate=estimate,
         influence=influence.T,
         moves=moves.T,
-        noise=noise.T,
+        noise=to_outcomes.T,
         shifts=np.vstack([square.solve_without(some, pull[some]) for some in _in_batches(studies, design)]),
         case_mix=case_mix,
     )

@@ -22,6 +22,7 @@ from ipd_tmle.arrays import Floats, Matrix
 SPREADS = np.geomspace(2e-4, 2, 81)
 # The prior's degrees of freedom, from one that lets each tau go its own way to one that makes them all alike.
 PRIOR_DF = 2.0 ** np.arange(7)
+LEAST_LOG_WEIGHT = -300
 
 
 @dataclass(frozen=True)
@@ -101,11 +102,11 @@ def spread_posteriors(log_likelihoods: Matrix, weights: Floats, *, flat: bool = 
     """
     priors = _priors()
     likelihoods = _normalised(log_likelihoods)
-    evidence = np.log((likelihoods @ priors.T).clip(1e-300))  # (K, priors)
-    overall = np.log(np.tile(SPREADS, len(PRIOR_DF))) * (1 if flat else 0.5) + weights @ evidence
-    # A member's own evidence is left out of its prior. If none has any weight, they all have the same.
-    from_the_rest = overall - weights[:, None] * evidence if weights.any() else overall[None]
-    posteriors = (_normalised(from_the_rest) @ priors).clip(1e-300) * likelihoods
+    log_weights = np.log(np.tile(SPREADS, len(PRIOR_DF))) * (1 if flat else 0.5)  # of each of `priors`
+    if weights.any():
+        evidence = np.log(likelihoods @ priors.T)  # (K, priors)
+        log_weights = log_weights + weights @ evidence - weights[:, None] * evidence  # each without its own
+    posteriors = _normalised(log_weights) @ priors * likelihoods
     return posteriors / posteriors.sum(axis=1, keepdims=True)
 
 
@@ -117,5 +118,6 @@ def _priors() -> Matrix:
 
 
 def _normalised(log_weights: Matrix) -> Matrix:
-    weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+    # The floor keeps out numbers so small that the processor slows down on them.
+    weights = np.exp(np.maximum(log_weights - log_weights.max(axis=-1, keepdims=True), LEAST_LOG_WEIGHT))
     return weights / weights.sum(axis=-1, keepdims=True)

@@ -46,13 +46,9 @@ def write_rows(blocks: Iterable[tuple[Path, int | None, Mapping[str, Any]]]) -> 
             empty[path] = table.schema
             continue
         if path not in writers:
-            repeating = [name for name in table.column_names if _has_few_values(table[name])]
+            # A dictionary of scores would take most of the time, and save no space.
+            repeating = [one.name for one in table.schema if not pa.types.is_floating(one.type)]
             writers[path] = ParquetWriter(path, table.schema, use_dictionary=repeating)
         writers[path].write_table(table)
     for writer in (*writers.values(), *(ParquetWriter(path, empty[path]) for path in empty.keys() - writers)):
         writer.close()
-
-
-def _has_few_values(column: Any) -> bool:
-    """A dictionary of the others, such as scores, would take most of the time and save no space."""
-    return len(column.unique()) < len(column) / 4
