@@ -138,6 +138,7 @@ class Driver:
             self.workflow.dag.forcefiles.update(map(str, self.inputs.to_generate))
             if self.workflow.executor_plugin and not self.workflow.dryrun:
                 self._prepare(part)
+                _lift_the_default_rate_limit(self.workflow)
         if not self._due.get(part):
             return ancient(flag)
         self.workflow.dag.forcefiles.add(flag)
@@ -192,6 +193,16 @@ class Driver:
             raise InputError(
                 f"results: {self.layout.root}: {error.strerror}. Choose another folder."
             ) from None
+
+
+def _lift_the_default_rate_limit(workflow: Any) -> None:
+    """On one machine it protects nothing, and costs time that grows as the square of the number of jobs.
+
+    With any limit, each finished job makes Snakemake's scheduler wake once more every second.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
 def _command(job: Job, output: Publication | Path | None) -> str:
