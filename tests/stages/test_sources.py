@@ -3,11 +3,11 @@ import sys
 
 import pytest
 
-from ipd_tmle.stages.sources import reach, step_source
+from ipd_tmle.stages.sources import RUNNER, reach, step_source
 
 
 def behind(step):
-    return reach({"ipd_tmle.stages.codec"} | step_source(step)[1])
+    return reach({*RUNNER} | step_source(step)[1])
 
 
 def test_imports_inside_functions_and_helpers_count_and_those_for_types_do_not():

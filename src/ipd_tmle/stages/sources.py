@@ -12,6 +12,7 @@ from ipd_tmle.stages.codec import fingerprint
 from ipd_tmle.stages.files import PACKAGE, WORKFLOW
 
 STEPS = "ipd_tmle.stages.steps"
+RUNNER = ("ipd_tmle.stages.codec", "ipd_tmle.stages.memory")  # what every job uses beside its step
 _PACKAGES = {"ipd_tmle": PACKAGE, "validation": WORKFLOW / "validation"}
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
 _FILE_READERS = {"jinja2", "importlib.resources"}
@@ -21,7 +22,7 @@ _FILE_READERS = {"jinja2", "importlib.resources"}
 def source_hash(step: str, *modules: str) -> str:
     """Covers the step, what it and `modules` can import, their templates, and the libraries' versions."""
     code, imported = step_source(step)
-    return modules_hash({"ipd_tmle.stages.codec", *imported, *modules}, code)
+    return modules_hash({*RUNNER, *imported, *modules}, code)
 
 
 def modules_hash(modules: set[str], code: str = "") -> str:
